@@ -1,0 +1,64 @@
+"""Cabinscope tells a fleet what its drivers did, and when, from cabin cameras."""
+
+from typing import TYPE_CHECKING, Any
+
+from cabinscope_core.errors import (
+    CabinscopeError,
+    InputError,
+    LimitError,
+    NoResultError,
+    NotFoundError,
+    UnavailableError,
+)
+from cabinscope_core.results import (
+    EventKind,
+    Result,
+    Segment,
+    SegmentEvent,
+    SegmentFilter,
+    Status,
+    Trip,
+    TripSegment,
+    Unobserved,
+)
+from cabinscope_core.views import Crop, View
+
+if TYPE_CHECKING:
+    from cabinscope.analysis import analyze
+    from cabinscope.client import Client
+
+__all__ = [
+    "CabinscopeError",
+    "Client",
+    "Crop",
+    "EventKind",
+    "InputError",
+    "LimitError",
+    "NoResultError",
+    "NotFoundError",
+    "Result",
+    "Segment",
+    "SegmentEvent",
+    "SegmentFilter",
+    "Status",
+    "Trip",
+    "TripSegment",
+    "UnavailableError",
+    "Unobserved",
+    "View",
+    "analyze",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """A client should not wait for the decoders and models to import, nor `--help` for either."""
+        if name == "analyze":
+            from cabinscope.analysis import analyze
+
+            return analyze
+        if name == "Client":
+            from cabinscope.client import Client
+
+            return Client
+        raise AttributeError(f"module 'cabinscope' has no attribute {name!r}")

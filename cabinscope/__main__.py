@@ -1,0 +1,3 @@
+from cabinscope.cli import main
+
+main()

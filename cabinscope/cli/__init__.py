@@ -1,0 +1,53 @@
+"""The `cabinscope` command. Heavy imports sit inside the commands that need them."""
+
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cabinscope.cli import bundles, clusters, trips
+from cabinscope_core.errors import CabinscopeError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (trips.analyze, trips.submit, trips.watch, trips.segments, clusters.demo, clusters.up, clusters.serve):
+    app.command()(command)
+app.add_typer(bundles.app, name="bundle")
+
+
+@app.callback(invoke_without_command=True)
+def _start(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Tells a fleet what its drivers did, and when, from cabin cameras."""
+    if show_version:
+        print(version("cabinscope"))
+        raise typer.Exit
+    import structlog
+
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper("iso"),
+            # A traceback with local variables would put passwords in the log.
+            structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback),
+        ],
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+
+
+def main() -> None:
+    # Unwinding, as for Ctrl-C, stops child processes and removes drafts.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        sys.exit(app(prog_name="cabinscope", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (CabinscopeError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(cause: str, status: int) -> None:
+    if cause:
+        print("error:", " ".join(cause.splitlines()), file=sys.stderr)
+    sys.exit(status)

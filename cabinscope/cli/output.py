@@ -1,0 +1,121 @@
+"""Results as a table, JSON or CSV on standard output; progress on standard error."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Literal
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.table import Column, Table
+
+from cabinscope_core.errors import InputError
+from cabinscope_core.results import Result, Segment, SegmentEvent, TripSegment, Unobserved
+
+Style = Literal["table", "json", "csv"]
+
+# Labels and ids are users' text, never markup.
+out = Console(markup=False, emoji=False, highlight=False)
+notes = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def style_of(as_json: bool, as_csv: bool) -> Style:
+    if as_json and as_csv:
+        raise InputError("choose one of --json and --csv")
+    return "json" if as_json else "csv" if as_csv else "table"
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[float, float], None]]:
+    """A bar that shows only in a terminal, and goes when the work is done. Call it with done and total."""
+    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal) as bar:
+        task = bar.add_task(activity, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=max(done, total) if total else None)
+
+
+def print_result(result: Result, style: Style) -> None:
+    spans: list[Segment | Unobserved] = [*result.segments, *result.unobserved]
+    spans.sort(key=lambda span: span.start_s)
+    if style == "json":
+        print(json.dumps(result.to_dict()))
+    elif style == "csv":
+        print_csv(("track", "label", "start_s", "end_s", "confidence", "reason"), map(_csv_row, spans))
+    else:
+        if spans:
+            print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans))
+        out.print(_summary(result), soft_wrap=True)
+
+
+def print_segments(found: Iterable[TripSegment], style: Style) -> None:
+    if style == "json":
+        for each in found:
+            print(json.dumps(_flat(each)))
+    elif style == "csv":
+        names = ("trip_id", "vehicle_id", "driver_id", "track", "label", "start_s", "end_s", "confidence")
+        print_csv(names, ([row[name] for name in names] for row in map(_flat, found)))
+    else:
+        rows = ((each.trip_id[:8], each.vehicle_id, each.driver_id, *_table_row(each.segment)) for each in found)
+        print_table(("Trip", "Vehicle", "Driver", "Start", "End", "Activity", "Confidence", "Track"), rows)
+
+
+def print_event(event: SegmentEvent, as_json: bool) -> None:
+    segment = event.segment
+    owners = (("trip", event.trip_id), ("vehicle", event.vehicle_id), ("driver", event.driver_id))
+    whose = "  ".join(f"{role} {name}" for role, name in owners if name)
+    span = f"{clock(segment.start_s)} - {clock(segment.end_s)}"
+    line = f"{event.kind:<9}  {segment.label}  {span}  {segment.confidence:.0%}  {whose}"
+    print(json.dumps(_flat(event)) if as_json else line, flush=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    out.print(table, width=None if out.is_terminal else 10_000, crop=False)
+
+
+def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headings)
+    writer.writerows([_inert(cell) for cell in row] for row in rows)
+
+
+def clock(time_s: float) -> str:
+    minutes, tenths = divmod(round(time_s * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that begins like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _flat(found: TripSegment) -> dict[str, object]:
+    fields = asdict(found)
+    segment = fields.pop("segment")
+    return {**fields, **segment}
+
+
+def _table_row(span: Segment | Unobserved) -> tuple[str, ...]:
+    if isinstance(span, Unobserved):
+        return clock(span.start_s), clock(span.end_s), f"unobserved ({span.reason})", "", span.track
+    return clock(span.start_s), clock(span.end_s), span.label, f"{span.confidence:.0%}", span.track
+
+
+def _csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
+    if isinstance(span, Unobserved):
+        return span.track, "unobserved", span.start_s, span.end_s, "", span.reason
+    return span.track, span.label, span.start_s, span.end_s, span.confidence, ""
+
+
+def _summary(result: Result) -> str:
+    count = len(result.segments)
+    found = f"{count or 'No'} segment{'' if count == 1 else 's'} in {clock(result.duration_s)} of video"
+    if result.unobserved:
+        return f"{found}. The result is partial: nothing is known about the unobserved spans."
+    return f"{found}, all of it observed."

@@ -1,0 +1,172 @@
+"""A typed client for a running cluster. It needs gRPC, and none of the model or video libraries."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Self
+
+import grpc
+
+from cabinscope.cluster.addresses import Addresses
+from cabinscope.videos import Videos, as_views
+from cabinscope_core import api
+from cabinscope_core.errors import UnavailableError
+from cabinscope_core.results import EventKind, Result, SegmentEvent, SegmentFilter, Status, Trip, TripSegment
+from cabinscope_core.rpc import status_as_errors
+from cabinscope_core.settings import Settings
+from cabinscope_core.views import View
+from cabinscope_protos.v1 import ingest_pb2, ingest_pb2_grpc, localization_pb2_grpc
+from cabinscope_protos.v1 import localization_pb2 as pb
+
+CHUNK_BYTES = 1 << 20
+CALL_TIMEOUT_S = 30
+POLL_S = 0.1
+EVERYTHING = SegmentFilter()
+
+OnProgress = Callable[[float, float], None]
+"""Gets how much is done, and the total."""
+
+
+class Client:
+    """Addresses are `HOST:PORT`. By default they are those of the cluster that `cabinscope up` runs here."""
+
+    def __init__(self, ingest: str | None = None, localization: str | None = None, *, patience_s: float = 60) -> None:
+        """Once a trip is accepted or a watch has begun, an outage of up to `patience_s` is ridden out."""
+        if not (ingest and localization):
+            local = Addresses.find(Settings.from_environment())
+            ingest, localization = ingest or local.ingest, localization or local.localization
+        options = [("grpc.max_receive_message_length", 64 << 20), ("grpc.max_reconnect_backoff_ms", 1000)]
+        self._channels = [grpc.insecure_channel(address, options) for address in (ingest, localization)]
+        self._ingest = ingest_pb2_grpc.IngestServiceStub(self._channels[0])
+        self._localization = localization_pb2_grpc.LocalizationServiceStub(self._channels[1])
+        self._ingest_errors = partial(status_as_errors, ingest)
+        self._errors = partial(status_as_errors, localization)
+        self._patience_s = patience_s
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for channel in self._channels:
+            channel.close()
+
+    def submit(self, videos: Videos, *, vehicle_id: str = "", driver_id: str = "") -> Result:
+        """Upload one trip and wait for its result."""
+        return self.wait(self.upload(videos, vehicle_id=vehicle_id, driver_id=driver_id).trip_id)
+
+    def upload(
+        self,
+        videos: Videos,
+        *,
+        vehicle_id: str = "",
+        driver_id: str = "",
+        request_id: str = "",
+        on_progress: OnProgress | None = None,
+    ) -> Trip:
+        """Upload one trip. Uploads with the same `request_id` give one trip. Progress is in bytes."""
+        views = as_views(videos)
+        header = ingest_pb2.TripHeader(
+            request_id=request_id or uuid.uuid4().hex,
+            vehicle_id=vehicle_id,
+            driver_id=driver_id,
+            views=map(_view_message, views),
+        )
+        with self._ingest_errors():
+            return api.trip_from(self._ingest.UploadTrip(_requests(header, views, on_progress)).trip)
+
+    def trip(self, trip_id: str) -> Trip:
+        with self._errors():
+            return api.trip_from(self._localization.GetTrip(pb.GetTripRequest(trip_id=trip_id), CALL_TIMEOUT_S).trip)
+
+    def result(self, trip_id: str) -> Result:
+        """Raises `NoResultError` if the trip is still being processed, or has failed."""
+        with self._errors():
+            reply = self._localization.GetTripResult(pb.GetTripResultRequest(trip_id=trip_id), CALL_TIMEOUT_S)
+        segments = [api.segment_from(each).segment for each in reply.segments]
+        return Result.of(api.seconds(reply.trip.duration), segments, map(api.unobserved_from, reply.unobserved))
+
+    def wait(self, trip_id: str, *, on_progress: OnProgress | None = None) -> Result:
+        """The result of a trip, once it has one. Progress is in seconds of video."""
+        heard_at = time.monotonic()
+        while True:
+            try:
+                trip = self.trip(trip_id)
+                heard_at = time.monotonic()
+                if on_progress:
+                    on_progress(trip.processed_s, trip.duration_s)
+                if trip.status is not Status.PROCESSING:
+                    return self.result(trip_id)
+            except UnavailableError:
+                if time.monotonic() - heard_at > self._patience_s:
+                    raise
+            time.sleep(POLL_S)
+
+    def segments(self, wanted: SegmentFilter = EVERYTHING, *, page_size: int = 1000) -> Iterator[TripSegment]:
+        """Every stored segment that matches, in the order in which they ended."""
+        request = pb.ListSegmentsRequest(filter=api.filter_message(wanted), page_size=page_size)
+        while True:
+            with self._errors():
+                page = self._localization.ListSegments(request, CALL_TIMEOUT_S)
+            yield from map(api.segment_from, page.segments)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def watch(
+        self, wanted: SegmentFilter = EVERYTHING, *, cursor: str = "", from_start: bool = False
+    ) -> Iterator[SegmentEvent]:
+        """Events from this call on, or after `cursor`, without end. Each comes once, across reconnects."""
+        request = pb.WatchSegmentsRequest(filter=api.filter_message(wanted), cursor=cursor, from_start=from_start)
+        return self._follow(request, self._open_watch(request))
+
+    def _open_watch(self, request: pb.WatchSegmentsRequest) -> Iterator[pb.WatchSegmentsResponse]:
+        with self._errors():
+            responses = self._localization.WatchSegments(request)
+            request.cursor = next(responses).cursor
+        return responses
+
+    def _follow(
+        self, request: pb.WatchSegmentsRequest, responses: Iterator[pb.WatchSegmentsResponse]
+    ) -> Iterator[SegmentEvent]:
+        while True:
+            with suppress(UnavailableError), self._errors():
+                for response in responses:
+                    request.cursor = response.cursor
+                    kind = EventKind[pb.EventKind.Name(response.kind).removeprefix("EVENT_KIND_")]
+                    yield SegmentEvent(**vars(api.segment_from(response.segment)), kind=kind, cursor=response.cursor)
+            responses = self._reopen_watch(request)
+
+    def _reopen_watch(self, request: pb.WatchSegmentsRequest) -> Iterator[pb.WatchSegmentsResponse]:
+        deadline = time.monotonic() + self._patience_s
+        while time.monotonic() < deadline:
+            time.sleep(POLL_S)
+            with suppress(UnavailableError):
+                return self._open_watch(request)
+        return self._open_watch(request)
+
+
+def _view_message(view: View) -> ingest_pb2.View:
+    size = view.size_bytes()
+    view.path.open("rb").close()  # gRPC would hide an error that came while it was sending.
+    return ingest_pb2.View(
+        name=view.name, size_bytes=size, crop=ingest_pb2.Crop(**view.crop._asdict()), stream=view.stream
+    )
+
+
+def _requests(
+    header: ingest_pb2.TripHeader, views: Sequence[View], on_progress: OnProgress | None
+) -> Iterator[ingest_pb2.UploadTripRequest]:
+    yield ingest_pb2.UploadTripRequest(header=header)
+    sent, total = 0, sum(view.size_bytes for view in header.views)
+    for view in views:
+        with view.path.open("rb") as file:
+            while data := file.read(CHUNK_BYTES):
+                yield ingest_pb2.UploadTripRequest(chunk=ingest_pb2.VideoChunk(view=view.name, data=data))
+                sent += len(data)
+                if on_progress:
+                    on_progress(sent, total)

@@ -1,0 +1,1 @@
+"""Runs the whole cluster on one machine, as child processes."""

@@ -1,0 +1,84 @@
+"""Bundles on disk: a folder with `bundle.toml` and weights, known by the hash of its contents."""
+
+import hashlib
+import shutil
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from cabinscope_core.errors import InputError, invalid
+from cabinscope_core.files import building
+from cabinscope_core.manifest import FORMAT, Manifest, Track
+
+MANIFEST = "bundle.toml"
+STARTER = "starter"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: Manifest
+    id: str
+
+    @classmethod
+    def open(cls, where: str | Path = STARTER) -> Self:
+        """Read a bundle's folder, or the built-in `starter` (a folder of that name is `./starter`)."""
+        folder = Path(__file__).with_name(STARTER) if where == STARTER else Path(where)
+        if folder.name == MANIFEST:
+            folder = folder.parent
+        manifest = _read_manifest(folder / MANIFEST)
+        digest = hashlib.sha256()
+        for path in _contents(folder):
+            with path.open("rb") as file:
+                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+        return cls(folder, manifest, digest.hexdigest()[:16])
+
+    @property
+    def tracks(self) -> dict[str, Track]:
+        return self.manifest.tracks
+
+    def copy_to(self, folder: Path) -> None:
+        with building(folder) as draft:
+            for path in _contents(self.folder):
+                shutil.copyfile(path, draft / path.name)
+
+
+class BundleStore:
+    """A cluster's own copies of its bundles, so that a trip keeps the one that it began with."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._opened: dict[str, Bundle] = {}
+
+    def add(self, bundle: Bundle) -> Bundle:
+        with suppress(InputError):  # It is there already, perhaps from another service that is starting too.
+            bundle.copy_to(self._folder / bundle.id)
+        return self.get(bundle.id)
+
+    def get(self, bundle_id: str) -> Bundle:
+        if bundle_id not in self._opened:
+            self._opened[bundle_id] = Bundle.open(self._folder / bundle_id)
+        return self._opened[bundle_id]
+
+
+def _contents(folder: Path) -> list[Path]:
+    return [folder / MANIFEST, *sorted(folder.glob("*.safetensors"))]
+
+
+def _read_manifest(path: Path) -> Manifest:
+    if not path.is_file():
+        raise InputError(f"{path.parent} is not a bundle: it has no {MANIFEST}")
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not valid TOML in UTF-8: {error}") from error
+    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+        raise InputError(f"{path}: format {table['format']} needs a newer Cabinscope")
+    try:
+        return Manifest.model_validate(table)
+    except ValidationError as error:
+        raise invalid(str(path), error) from error

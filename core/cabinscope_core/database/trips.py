@@ -1,0 +1,116 @@
+"""Queries on trips."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from cabinscope_core.database.schema import trips
+from cabinscope_core.errors import NotFoundError
+from cabinscope_core.results import Status, Trip
+from cabinscope_core.views import View
+from cabinscope_core.windows import TripEnd
+
+
+@dataclass
+class Progress:
+    """How far localization has got with an unfinished trip."""
+
+    trip_id: str
+    bundle_id: str
+    windows_done: dict[str, int]
+    end: TripEnd | None
+
+
+def add(
+    db: sa.Connection,
+    trip_id: str,
+    views: Sequence[View],
+    *,
+    bundle_id: str,
+    request_id: str = "",
+    vehicle_id: str = "",
+    driver_id: str = "",
+    duration_s: float = 0.0,
+) -> Trip:
+    row: dict[str, object] = {
+        "trip_id": trip_id,
+        "request_id": request_id or None,
+        "vehicle_id": vehicle_id,
+        "driver_id": driver_id,
+        "bundle_id": bundle_id,
+        "views": [{"name": view.name, "crop": view.crop, "stream": view.stream} for view in views],
+        "status": Status.PROCESSING,
+        "created_at": time.time(),
+        "duration_s": duration_s,
+        "processed_s": 0.0,
+        "error": "",
+        "windows_done": {},
+    }
+    db.execute(trips.insert(), row)
+    return get(db, trip_id)
+
+
+def get(db: sa.Connection, trip_id: str) -> Trip:
+    row = db.execute(trips.select().where(trips.c.trip_id == trip_id)).first()
+    if row is None:
+        raise NotFoundError(f"there is no trip {trip_id[:64]!r}")
+    return _trip(row)
+
+
+def with_request_id(db: sa.Connection, request_id: str) -> Trip | None:
+    row = db.execute(trips.select().where(trips.c.request_id == request_id)).first()
+    return _trip(row) if row else None
+
+
+def unfinished(db: sa.Connection) -> list[Trip]:
+    """Oldest first."""
+    query = trips.select().where(trips.c.status == Status.PROCESSING).order_by(trips.c.created_at)
+    return [_trip(row) for row in db.execute(query)]
+
+
+def views(db: sa.Connection, trip_id: str, folder: Path) -> list[View]:
+    """A trip's views, whose files lie in `folder` under their names."""
+    stored = db.execute(sa.select(trips.c.views).where(trips.c.trip_id == trip_id)).scalar_one()
+    return [View(folder / view["name"], **view) for view in stored]
+
+
+def progress(db: sa.Connection, trip_ids: Collection[str]) -> dict[str, Progress]:
+    """The progress of those of these trips that are unfinished."""
+    rows = db.execute(trips.select().where(trips.c.trip_id.in_(trip_ids)))
+    return {
+        row.trip_id: Progress(
+            row.trip_id,
+            row.bundle_id,
+            row.windows_done,
+            row.window_counts and TripEnd(row.duration_s, row.window_counts),
+        )
+        for row in rows
+        if row.status == Status.PROCESSING
+    }
+
+
+def update(db: sa.Connection, trip_id: str, **columns: object) -> None:
+    db.execute(_UPDATE, {"which": trip_id, **columns})
+
+
+_UPDATE = trips.update().where(trips.c.trip_id == sa.bindparam("which"))
+
+
+def _trip(row: sa.Row[Any]) -> Trip:
+    return Trip(
+        row.trip_id,
+        row.vehicle_id,
+        row.driver_id,
+        row.bundle_id,
+        tuple(view["name"] for view in row.views),
+        Status(row.status),
+        datetime.fromtimestamp(row.created_at, UTC),
+        row.duration_s,
+        row.processed_s,
+        row.error,
+    )

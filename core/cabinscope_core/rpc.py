@@ -1,0 +1,73 @@
+"""What both gRPC servers share: health, reflection, and one mapping between errors and status codes."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from grpc_health.v1 import health, health_pb2
+from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
+from grpc_reflection.v1alpha import reflection
+
+from cabinscope_core import errors
+
+MAX_CALLS = 256
+"""Calls that one server has open at a time. More are refused with RESOURCE_EXHAUSTED."""
+
+_CODES = {
+    errors.InputError: grpc.StatusCode.INVALID_ARGUMENT,
+    errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
+    errors.NoResultError: grpc.StatusCode.FAILED_PRECONDITION,
+    errors.LimitError: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
+}
+
+
+@contextmanager
+def serving(
+    descriptor: ServiceDescriptor, register: Callable[[grpc.Server], None], host: str, port: int
+) -> Iterator[None]:
+    """Serve one service while the block runs."""
+    # By default gRPC shares a taken port without a word, and two clusters would split the calls.
+    server = grpc.server(
+        ThreadPoolExecutor(MAX_CALLS), options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=MAX_CALLS
+    )
+    register(server)
+    checks = health.HealthServicer()
+    checks.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
+    add_HealthServicer_to_server(checks, server)
+    reflection.enable_server_reflection([descriptor.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    try:
+        server.add_insecure_port(f"{host}:{port}")
+    except RuntimeError as error:
+        raise errors.UnavailableError(f"cannot listen on port {port} of {host}: is it taken?") from error
+    server.start()
+    try:
+        yield
+    finally:
+        checks.enter_graceful_shutdown()
+        server.stop(grace=5).wait()
+
+
+@contextmanager
+def errors_as_status(context: grpc.ServicerContext) -> Iterator[None]:
+    """On the server: end the call with the status code of an error of ours."""
+    try:
+        yield
+    except errors.CabinscopeError as error:
+        context.abort(_CODES[type(error)], str(error))
+
+
+@contextmanager
+def status_as_errors(address: str) -> Iterator[None]:
+    """On the client: raise the error of ours that a status code stands for."""
+    try:
+        yield
+    except grpc.RpcError as error:
+        call: Any = error
+        if call.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+            raise errors.UnavailableError(f"no cluster answers at {address}: start one with `cabinscope up`") from error
+        kinds = {code: kind for kind, code in _CODES.items()}
+        raise kinds.get(call.code(), errors.CabinscopeError)(call.details()) from error

@@ -1,0 +1,76 @@
+"""Settings of a cluster. Each is also an environment variable: `home` is `CABINSCOPE_HOME`."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import platformdirs
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cabinscope_core.errors import InputError, invalid
+
+PREFIX = "CABINSCOPE_"
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    home: Path = platformdirs.user_data_path("cabinscope")
+    cache: Path = platformdirs.user_cache_path("cabinscope")
+    bundle: str = "starter"
+    device: Device = "auto"
+    max_upload_gb: float = Field(default=64, gt=0)
+
+    listen_host: str = "127.0.0.1"
+    ingest_port: Port = 50051
+    localization_port: Port = 50052
+    ingest_metrics_port: Port = 9461
+    inference_metrics_port: Port = 9462
+    fusion_metrics_port: Port = 9463
+    localization_metrics_port: Port = 9464
+
+    redis_host: str = "127.0.0.1"
+    redis_port: Port = 6379
+    torchserve_host: str = "127.0.0.1"
+    torchserve_port: Port = 7070
+
+    eval_data: Path | None = None
+    """Read by the tests and benchmarks alone."""
+
+    @classmethod
+    def from_environment(cls, **overrides: Any) -> Self:
+        """Read the environment. Overrides win unless they are None."""
+        given = {
+            name.removeprefix(PREFIX).lower(): value
+            for name, value in os.environ.items()
+            if name.startswith(PREFIX) and value
+        }
+        if unknown := given.keys() - cls.model_fields.keys():
+            raise InputError(f"unknown setting {PREFIX}{min(unknown).upper()} in the environment")
+        try:
+            return cls(**given | {name: value for name, value in overrides.items() if value is not None})
+        except ValidationError as error:
+            raise invalid("settings", error) from error
+
+    def to_environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        return {PREFIX + name.upper(): str(value) for name, value in self if value is not None}
+
+    def inside_home(self, name: str) -> Path:
+        """A path in the home folder. The folder holds drivers' video, so only its owner may enter."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.home.absolute() / name
+
+    def redis_password(self) -> str:
+        """The cluster's own password, made on first use."""
+        path = self.inside_home("redis-password")
+        with FileLock(f"{path}.lock"):
+            path.touch(mode=0o600)
+            if not path.read_text():
+                path.write_text(secrets.token_hex(24))
+            return path.read_text()

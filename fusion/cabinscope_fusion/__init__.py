@@ -1,0 +1,1 @@
+"""Scores to one distribution a track, with each view's beside it."""

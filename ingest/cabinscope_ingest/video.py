@@ -1,0 +1,115 @@
+"""Opens one view's file, and refuses early what can never give a result."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from cabinscope_core.errors import InputError, LimitError
+from cabinscope_core.views import View
+
+MAX_PIXELS = 8192 * 4320
+MAX_DURATION_S = 24 * 3600
+
+# Formats that hold their own frames. Playlists and concat scripts name other files, so they are not here.
+CONTAINERS = "asf,avi,dhav,dv,flv,ifv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
+BARE_STREAMS = "av1,h264,hevc,m4v,mpegvideo,obu,vvc"
+
+
+@dataclass(frozen=True)
+class Video:
+    """An open file. `name` is what error messages call it."""
+
+    name: str
+    container: InputContainer
+    stream: VideoStream
+
+    @property
+    def claimed_s(self) -> float | None:
+        """The length that the file's header gives for this stream, which a file cut short still has."""
+        kind, stream = self.container.format.name, self.stream
+        if kind == "avi":
+            return float(stream.frames * stream.time_base) if stream.time_base else None
+        if kind.startswith("mov") and stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        if kind.startswith("matroska") and (end := stream.metadata.get("DURATION")):
+            try:
+                hours, minutes, seconds = map(float, end.split(":"))
+            except ValueError:
+                return None
+            return 3600 * hours + 60 * minutes + seconds - (self.start_s or 0)
+        return None
+
+    @property
+    def start_s(self) -> float | None:
+        stream = self.stream
+        return None if stream.start_time is None else float(stream.start_time * (stream.time_base or 0))
+
+    @property
+    def expected_s(self) -> float:
+        """A guess at the length, good enough for a progress bar; 0 if there is none."""
+        return self.claimed_s or (self.container.duration or 0) / av.time_base
+
+
+@contextmanager
+def open_video(view: View, name: str | None = None) -> Iterator[Video]:
+    name = name or str(view.path)
+    view.size_bytes()
+    options = {
+        "format_whitelist": f"{CONTAINERS},{BARE_STREAMS}",
+        "protocol_whitelist": "none",
+        "max_pixels": str(MAX_PIXELS),
+    }
+    # FFmpeg gets a nameless file: a name could look like a URL, and would sway its guess at the format.
+    with os.fdopen(os.open(view.path, os.O_RDONLY), "rb") as file:
+        try:
+            container = av.open(file, "r", options=options, metadata_errors="replace")
+        except (av.FFmpegError, OSError) as error:
+            raise InputError(f"{name}: {_why_unreadable(os.pread(file.fileno(), 8, 0))}") from error
+        with container:
+            video = Video(name, container, _choose_stream(container, view.stream, name))
+            _check_limits(video)
+            yield video
+
+
+def _why_unreadable(opening: bytes) -> str:
+    if opening[4:] == b"ftyp":
+        return "the MP4's index (moov atom) is missing or damaged, as happens when recording is cut off"
+    return "not a video file, or not in a format that Cabinscope reads"
+
+
+def _choose_stream(container: InputContainer, number: int | None, name: str) -> VideoStream:
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not streams:
+        raise InputError(f"{name}: the file has no video stream")
+    if number is None and len(streams) == 1:
+        number = 0
+    if number is None or not 0 <= number < len(streams):
+        listing = ", ".join(f"{index}: {_describe(each)}" for index, each in enumerate(streams))
+        raise InputError(f"{name}: its video tracks are {listing}; choose the cabin's with --stream NUMBER")
+    if streams[number].codec_context is None:
+        raise InputError(f"{name}: there is no decoder for its video codec")
+    return streams[number]
+
+
+def _describe(stream: VideoStream) -> str:
+    codec = stream.codec_context
+    return f"{codec.name} {codec.width}x{codec.height}" if codec else "unknown codec"
+
+
+def _check_limits(video: Video) -> None:
+    codec = video.stream.codec_context
+    if codec.width * codec.height > MAX_PIXELS:
+        raise LimitError(f"{video.name}: {codec.width}x{codec.height} is past the limit of 8192x4320 pixels")
+    codec.options = {"max_pixels": str(MAX_PIXELS)}
+    check_duration(video.name, video.claimed_s or 0)
+
+
+def check_duration(name: str, duration_s: float) -> None:
+    if duration_s > MAX_DURATION_S:
+        raise LimitError(f"{name}: the video runs past the limit of {MAX_DURATION_S // 3600} hours")

@@ -1,0 +1,1 @@
+"""Distributions to segments, and the gRPC service that serves them."""

@@ -1,0 +1,114 @@
+"""Turns one track of one trip into segment events and unobserved spans.
+
+The output depends only on the windows and their order, so a localizer can be rebuilt by replaying them.
+"""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cabinscope_core.manifest import Track
+from cabinscope_core.results import EventKind, Result, Segment, Unobserved
+from cabinscope_core.windows import Fused, Reason
+from cabinscope_localization.runs import Decoder, Run
+from cabinscope_localization.viterbi import ViterbiDecoder
+
+
+class Event(NamedTuple):
+    """`number` is the same in each event about one segment."""
+
+    kind: EventKind
+    number: int
+    segment: Segment
+
+
+Finding = Event | Unobserved
+
+
+class Localizer:
+    def __init__(self, name: str, track: Track, bundle_id: str) -> None:
+        self._name, self._track, self._labels, self._bundle_id = name, track, track.labels, bundle_id
+        self.windows = 0
+        self._decoder: Decoder | None = None
+        self._blind: tuple[int, Reason] | None = None
+        self._announced: dict[int, Run] = {}
+        self._numbers = itertools.count()
+        self._duration_s: float | None = None
+
+    @property
+    def processed_s(self) -> float:
+        return self._seconds(self.windows)
+
+    def push(self, window: Fused) -> list[Finding]:
+        """Take the window with the index `self.windows`."""
+        findings: list[Finding] = []
+        if window.distribution is None:
+            reason = window.reason or Reason.NO_FRAMES
+            if self._blind is None or self._blind[1] != reason:
+                findings += self._close()  # So no segment bridges an unobserved span.
+                self._blind = self.windows, reason
+        else:
+            if self._decoder is None:
+                findings += self._close()
+                self._decoder = self._new_decoder()
+            findings += self._announce(self._decoder.push(window), self._decoder.tentative())
+        self.windows += 1
+        return findings
+
+    def finish(self, duration_s: float) -> list[Finding]:
+        self._duration_s = duration_s
+        return self._close()
+
+    def _new_decoder(self) -> Decoder:
+        is_background = [label in self._track.background for label in self._labels]
+        return ViterbiDecoder(self._track.localizer, self._track.hop_s, is_background)
+
+    def _close(self) -> list[Finding]:
+        """End the current stretch, observed or not."""
+        decoder, blind, self._decoder, self._blind = self._decoder, self._blind, None, None
+        if blind:
+            return [Unobserved(self._name, self._seconds(blind[0]), self.processed_s, blind[1])]
+        return self._announce(decoder.finish(), []) if decoder else []
+
+    def _announce(self, final: list[Run], tentative: list[Run]) -> list[Finding]:
+        """The events that take a client from what it has been told to what is now believed."""
+        before, self._announced = self._announced, {}
+        events: list[Finding] = []
+        for position, run in enumerate(final + tentative):
+            number = next((number for number, told in before.items() if told.overlaps(run)), None)
+            if number is None:
+                number = next(self._numbers)
+                events.append(self._event(EventKind.STARTED, number, run))
+            before.pop(number, None)
+            if position < len(final):
+                events.append(self._event(EventKind.ENDED, number, run))
+            else:
+                self._announced[number] = run
+        return [*(self._event(EventKind.WITHDRAWN, number, run) for number, run in before.items()), *events]
+
+    def _event(self, kind: EventKind, number: int, run: Run) -> Event:
+        segment = Segment(
+            self._name,
+            self._labels[run.label],
+            self._seconds(run.start),
+            self._seconds(run.end),
+            round(run.confidence, 3),
+            tuple(sorted(run.views)),
+            self._bundle_id,
+        )
+        return Event(kind, number, segment)
+
+    def _seconds(self, index: int) -> float:
+        if index == self.windows and self._duration_s is not None:
+            return self._duration_s
+        return round(index * self._track.hop_s, 3)
+
+
+def result_of(findings: Iterable[Finding], duration_s: float) -> Result:
+    segments, unobserved = [], []
+    for finding in findings:
+        if isinstance(finding, Unobserved):
+            unobserved.append(finding)
+        elif finding.kind is EventKind.ENDED:
+            segments.append(finding.segment)
+    return Result.of(duration_s, segments, unobserved)

@@ -1,0 +1,108 @@
+"""Stores fused windows, and what the localizers make of them, in one transaction.
+
+Windows may come twice and in any order. The database says how far each track has got; localizers are only
+a cache, and one that is missing or behind catches up by replaying the stored windows in silence.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from cabinscope_core import metrics
+from cabinscope_core.bundle import BundleStore
+from cabinscope_core.codec import Message
+from cabinscope_core.database import Database, findings, scores, trips
+from cabinscope_core.results import Status, Unobserved
+from cabinscope_core.windows import Fused, TripEnd
+from cabinscope_localization.localizer import Finding, Localizer
+
+MAX_CACHED_TRIPS = 20_000
+
+Localizers = dict[str, Localizer]
+
+
+class Recorded(NamedTuple):
+    events: int
+    finished_trips: list[str]
+
+
+class Recorder:
+    def __init__(self, database: Database, bundles: BundleStore) -> None:
+        self._database, self._bundles = database, bundles
+        self._cache: dict[str, Localizers] = {}
+
+    def record(self, messages: Sequence[Message[Fused | TripEnd]]) -> Recorded:
+        captured_at = {message.trip_id: message.captured_at for message in messages}
+        running: dict[str, Localizers] = {}
+        events = 0
+        with self._database.writing() as db:
+            unfinished = trips.progress(db, captured_at)
+            _store(db, [message for message in messages if message.trip_id in unfinished], unfinished)
+            for trip_id, progress in unfinished.items():
+                # Out of the cache until the commit, so that a rollback leaves no localizer ahead of it.
+                localizers = self._cache.pop(trip_id, None) or self._new_localizers(progress.bundle_id)
+                for finding in _advance(db, progress, localizers):
+                    events += _save(db, trip_id, finding, captured_at[trip_id])
+                if not _save_progress(db, progress, localizers):
+                    running[trip_id] = localizers
+        self._cache.update(running)
+        while len(self._cache) > MAX_CACHED_TRIPS:
+            del self._cache[next(iter(self._cache))]
+        return Recorded(events, [trip_id for trip_id in captured_at if trip_id not in running])
+
+    def _new_localizers(self, bundle_id: str) -> Localizers:
+        tracks = self._bundles.get(bundle_id).tracks
+        return {name: Localizer(name, track, bundle_id) for name, track in tracks.items()}
+
+
+def _store(
+    db: sa.Connection, messages: Sequence[Message[Fused | TripEnd]], unfinished: dict[str, trips.Progress]
+) -> None:
+    scores.add(db, [(each.trip_id, each.body) for each in messages if isinstance(each.body, Fused)])
+    for message in messages:
+        if isinstance(end := message.body, TripEnd):
+            unfinished[message.trip_id].end = end
+            trips.update(db, message.trip_id, duration_s=end.duration_s, window_counts=end.window_counts)
+
+
+def _advance(db: sa.Connection, progress: trips.Progress, localizers: Localizers) -> Iterator[Finding]:
+    """What is newly found in the windows that now follow on without a hole."""
+    for track, localizer in localizers.items():
+        for window in scores.unbroken_from(db, progress.trip_id, track, localizer.windows):
+            found = localizer.push(window)
+            if window.index >= progress.windows_done.get(track, 0):
+                yield from found
+    if progress.end and _has_all_windows(progress.end, localizers):
+        for localizer in localizers.values():
+            yield from localizer.finish(progress.end.duration_s)
+
+
+def _has_all_windows(end: TripEnd, localizers: Localizers) -> bool:
+    return all(localizers[track].windows >= count for track, count in end.window_counts.items())
+
+
+def _save(db: sa.Connection, trip_id: str, finding: Finding, captured_at: float) -> int:
+    """Returns how many events that made."""
+    if isinstance(finding, Unobserved):
+        findings.add_unobserved(db, trip_id, finding)
+        return 0
+    findings.add_event(db, trip_id, *finding)
+    metrics.CAPTURE_TO_SEGMENT.labels(finding.kind).observe(time.time() - captured_at)
+    return 1
+
+
+def _save_progress(db: sa.Connection, progress: trips.Progress, localizers: Localizers) -> bool:
+    """Returns whether the trip has finished."""
+    status = Status.PROCESSING
+    if progress.end and _has_all_windows(progress.end, localizers):
+        status = Status.PARTIAL if findings.unobserved_in(db, progress.trip_id) else Status.COMPLETE
+    trips.update(
+        db,
+        progress.trip_id,
+        status=status,
+        windows_done={track: localizer.windows for track, localizer in localizers.items()},
+        processed_s=min(localizer.processed_s for localizer in localizers.values()),
+    )
+    return status is not Status.PROCESSING

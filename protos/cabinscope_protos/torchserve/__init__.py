@@ -1,0 +1,1 @@
+"""The one TorchServe call that the inference service makes."""
