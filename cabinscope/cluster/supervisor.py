@@ -86,7 +86,7 @@ class Cluster:
 
     def _wait_until_ready(self) -> None:
         deadline, waiting = time.monotonic() + START_WITHIN_S, list(SERVICES)
-        while waiting := [role for role in waiting if not self._is_ready(role)]:
+        while waiting := [role for role in waiting if not self.is_ready(role)]:
             for child in self.children.values():
                 if not child.alive:
                     raise UnavailableError(f"{child.role} could not start: {child.last_words()}")
@@ -95,7 +95,7 @@ class Cluster:
                 raise UnavailableError(f"{blocked.role} did not become ready: {blocked.last_words()}")
             time.sleep(0.1)
 
-    def _is_ready(self, role: Role) -> bool:
+    def is_ready(self, role: Role) -> bool:
         port = getattr(self.settings, f"{role}_metrics_port")
         try:
             with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=5)) as connection:

@@ -33,13 +33,14 @@ _Entries = list[tuple[bytes, dict[bytes, bytes]]]
 
 # KEYS: the trip's claim, the target, then the clips, scores and fused streams.
 # ARGV: token, claim time, the two limits, head, arrays.
+# XADD is the first write, so that a Redis at its memory limit refuses it.
 _OFFER = """
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end
+local sent = redis.call('XLEN', KEYS[3]) < tonumber(ARGV[3])
+  and redis.call('XLEN', KEYS[4]) + redis.call('XLEN', KEYS[5]) < tonumber(ARGV[4])
+  and type(redis.pcall('XADD', KEYS[2], '*', 'head', ARGV[5], 'arrays', ARGV[6])) == 'string'
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
-if redis.call('XLEN', KEYS[3]) >= tonumber(ARGV[3]) then return 0 end
-if redis.call('XLEN', KEYS[4]) + redis.call('XLEN', KEYS[5]) >= tonumber(ARGV[4]) then return 0 end
-redis.call('XADD', KEYS[2], '*', 'head', ARGV[5], 'arrays', ARGV[6])
-return 1
+return sent and 1 or 0
 """
 
 # KEYS: a claim. ARGV: token, then a command and its arguments after the key.
@@ -125,7 +126,7 @@ class Claim:
         self._offer, self._if_held = client.register_script(_OFFER), client.register_script(_IF_HELD)
 
     def offer(self, stream: Stream, encoded: tuple[str, bytes]) -> bool:
-        """Publish a message, unless the partition is full."""
+        """Publish a message, unless the partition or Redis is full."""
         streams = [_trip_key(self._trip_id, name) for name in (stream, *Stream)]
         head, arrays = encoded
         outcome: int = self._offer(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.views import NAME_PATTERN, WHOLE, Crop, check_names
@@ -50,6 +50,13 @@ class PromptModel(Section):
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.prompts)
+
+    @field_validator("templates")
+    @classmethod
+    def _have_a_slot(cls, templates: tuple[str, ...]) -> tuple[str, ...]:
+        if not all("{}" in template for template in templates):
+            raise ValueError("each template needs {} where the prompt goes")
+        return templates
 
 
 ModelSpec = PromptModel

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from cabinscope_core.manifest import Manifest, Track
 from cabinscope_core.views import Crop, View
 from cabinscope_core.windows import Clip, Reason, Source, TripEnd
-from cabinscope_ingest.decoding import shots
+from cabinscope_ingest.reading import shots
 from cabinscope_ingest.sampling import Sample, Sampler
 from cabinscope_ingest.timeline import Shot
 from cabinscope_ingest.video import Video, open_video

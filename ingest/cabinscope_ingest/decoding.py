@@ -1,60 +1,144 @@
-"""Decodes an open video into shots. A damaged picture is never passed on."""
+"""Packets to frames, in order of display. A damaged picture is never passed on.
 
+Decoding costs as much as the starter model, and most frames are never looked at. So where packets carry their
+own times, a frame is decoded only when it is asked for, together with the frames that it is predicted from.
+"""
+
+import heapq
+import math
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 import av
-from av.packet import Packet
-from av.video.frame import VideoFrame
+from av.video.codeccontext import VideoCodecContext
+from av.video.frame import PictureType, VideoFrame
 
-from cabinscope_core.errors import InputError
-from cabinscope_ingest.timeline import Shot, Timeline
-from cabinscope_ingest.video import BARE_STREAMS, Video, check_duration
+from cabinscope_core.windows import Reason
+from cabinscope_ingest.timeline import MAX_FRAME_S, Frame
 
+MAX_REORDER = 16
+"""No codec shows a frame more packets than this away from where it stores it."""
 
-def shots(video: Video) -> Iterator[Shot]:
-    bare = video.container.format.name in BARE_STREAMS.split(",")
-    timeline = Timeline(_frame_s(video, bare), None if bare else video.start_s)
-    for frame in _sound_frames(video):
-        if frame is None:
-            timeline.note_damage()
-            continue
-        for shot in timeline.add(frame, None if bare else frame.time):
-            check_duration(video.name, shot.end_s)
-            yield shot
-    if not timeline.has_frames:
-        raise InputError(f"{video.name}: no frame of the video can be decoded")
-    yield from timeline.finish(video.claimed_s)
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
+Timed = tuple[float | None, Frame | None]
+"""A frame and its time on the camera's clock. The frame is None where one was lost to damage."""
 
 
-def _frame_s(video: Video, bare: bool) -> float:
-    # For a bare stream FFmpeg makes up 25 fps, unless the codec's own header has a rate.
-    rate = video.stream.codec_context.framerate if bare else video.stream.guessed_rate
-    if bare and not rate:
-        raise InputError(
-            f"{video.name}: the stream has no timestamps or frame rate; "
-            "give it one, as in: ffmpeg -r FPS -i FILE -c copy OUT.mp4"
-        )
-    return float(1 / (rate or 30))
+class Decoder:
+    def __init__(self, codec: VideoCodecContext) -> None:
+        self.codec = codec
+        self.is_damaged = False
 
-
-def _sound_frames(video: Video) -> Iterator[VideoFrame | None]:
-    """Frames in order of display, with None in place of damage, which spreads until the next key frame."""
-    damaged = False
-    for packet in _packets(video):
+    def decode(self, packet: "Packet | None") -> list[tuple[VideoFrame, bool]]:
+        """The frames that come out, and whether each is sound. Damage spreads until the next key frame."""
         try:
-            frames = video.stream.decode(packet)
+            frames = self.codec.decode(packet)
         except av.FFmpegError:
-            damaged = True
-            yield None
-            continue
+            self.is_damaged = True
+            return []
+        judged = []
         for frame in frames:
-            damaged = frame.is_corrupt or (damaged and not frame.key_frame)
-            yield None if damaged else frame
+            self.is_damaged = frame.is_corrupt or (self.is_damaged and not frame.key_frame)
+            judged.append((frame, not self.is_damaged))
+        return judged
 
 
-def _packets(video: Video) -> Iterator["Packet[av.VideoStream] | None"]:
-    """Every packet that can be read, then None to drain the decoder."""
-    with suppress(av.FFmpegError):  # The time line reports what is missing.
-        yield from (packet for packet in video.container.demux(video.stream) if packet.size)
-    yield None
+def decode_all(packets: Iterator[Packet], decoder: Decoder, *, by_dts: bool) -> Iterator[Timed]:
+    """`by_dts` is for containers that number packets in the order of storage, and know no time of display."""
+    time_base = None
+    for packet in chain(packets, [None]):  # None drains the decoder.
+        time_base = time_base if packet is None else packet.time_base
+        for frame, sound in decoder.decode(packet):
+            stamp = frame.dts if by_dts else frame.pts
+            clock_s = float(stamp * time_base) if stamp is not None and time_base else None
+            yield clock_s, partial(_itself, frame) if sound else None
+        if decoder.is_damaged:
+            yield None, None
+
+
+def _itself(frame: VideoFrame) -> VideoFrame:
+    return frame
+
+
+class _Place(NamedTuple):
+    """Sorts frames in order of display. `epoch` counts the times that the camera's clock has gone back."""
+
+    epoch: int
+    clock_s: float
+
+    def is_near(self, other: "_Place") -> bool:
+        return self.epoch == other.epoch and abs(self.clock_s - other.clock_s) < 0.025
+
+
+class OnDemand:
+    """Iterates over frames that are not decoded yet. They must be asked for in order."""
+
+    def __init__(self, packets: Iterator[Packet], decoder: Decoder) -> None:
+        self._packets, self._decoder = packets, decoder
+        self._newest = _Place(0, -math.inf)
+        self._unshown: list[_Place] = []
+        self._undecoded: deque[tuple[_Place, Packet]] = deque()
+        self._decoded: deque[tuple[_Place, VideoFrame | Reason]] = deque()
+        self._whole_key_frames = 0
+        decoder.codec.copy_opaque = True  # So each frame carries its packet's place.
+
+    def __iter__(self) -> Iterator[Timed]:
+        codec = self._decoder.codec
+        while True:
+            while len(self._unshown) <= (MAX_REORDER if codec.has_b_frames else 0) and self._read():
+                pass
+            if not self._unshown:
+                return
+            place = heapq.heappop(self._unshown)
+            yield place.clock_s, partial(self._frame, place)
+
+    def _read(self) -> bool:
+        if (packet := next(self._packets, None)) is None:
+            return False
+        place = self._newest
+        if packet.pts is not None:
+            clock_s = float(packet.pts * packet.time_base)
+            went_back = clock_s < place.clock_s - (0 if packet.is_keyframe else MAX_REORDER * MAX_FRAME_S)
+            place = _Place(place.epoch + went_back, clock_s)
+            self._newest = max(self._newest, place)
+            if not packet.is_discard:
+                heapq.heappush(self._unshown, place)
+        packet.opaque = place
+        self._undecoded.append((place, packet))
+        return True
+
+    def _frame(self, wanted: _Place) -> VideoFrame | Reason:
+        self._jump_to_key_frame(wanted)
+        for _ in range(len(self._undecoded) + MAX_REORDER):
+            if (self._decoded and self._decoded[-1][0] >= wanted) or not self._decode_next(wanted):
+                break
+        while len(self._decoded) > 1 and self._decoded[1][0] <= wanted:
+            self._decoded.popleft()
+        # The second field of an interlaced frame is a packet with no frame of its own, so a neighbour will do.
+        near = [each for place, each in self._decoded if place.is_near(wanted)]
+        return near[0] if near else Reason.DAMAGED
+
+    def _jump_to_key_frame(self, wanted: _Place) -> None:
+        # With gradual refresh, only the first of the packets that are marked as key frames is a whole picture.
+        keys = [place for place, packet in self._undecoded if packet.is_keyframe and place <= wanted]
+        if keys and self._whole_key_frames > 1:
+            self._undecoded = deque(each for each in self._undecoded if each[0] >= keys[-1])
+            self._decoder.codec.flush_buffers()
+
+    def _decode_next(self, wanted: _Place) -> bool:
+        """Returns whether there is more to decode."""
+        codec, packet = self._decoder.codec, None
+        if self._undecoded or self._read():
+            place, packet = self._undecoded.popleft()
+            # In H.265 a frame that says that nothing depends on it speaks only for its own layer.
+            codec.skip_frame = "NONREF" if place < wanted and codec.name == "h264" else "DEFAULT"
+        for frame, sound in self._decoder.decode(packet):
+            self._whole_key_frames += frame.key_frame and frame.pict_type == PictureType.I
+            if isinstance(shown := frame.opaque, _Place):
+                if shown <= wanted:
+                    self._decoded.clear()
+                self._decoded.append((shown, frame if sound else Reason.DAMAGED))
+        return packet is not None

@@ -47,8 +47,8 @@ class Sampler:
         """The windows that reach past the end of the video, or the only window of a very short one."""
         if self._judged == 0 and self._last is not None:
             self._judge(self._last)
-            if isinstance(self._last.content, VideoFrame):
-                self._ticks[self._next_tick] = self._convert(self._last.content)
+            if isinstance(frame := self._last.decode(), VideoFrame):
+                self._ticks[self._next_tick] = self._convert(frame)
         while self._given < self._judged:
             yield self._give()
 
@@ -58,8 +58,9 @@ class Sampler:
     def _take_ticks(self, shot: Shot) -> None:
         picture = None
         while (self._next_tick + 0.5) * self._feed.step_s < shot.end_s:
-            if isinstance(shot.content, VideoFrame):
-                picture = self._convert(shot.content) if picture is None else picture
+            if picture is None and isinstance(frame := shot.decode(), VideoFrame):
+                picture = self._convert(frame)
+            if picture is not None:
                 self._ticks[self._next_tick] = picture
             self._next_tick += 1
             while self._first_tick(self._ticking) + self._feed.frames <= self._next_tick:
@@ -70,7 +71,7 @@ class Sampler:
         return self._converter.picture(frame, self._crop, self._feed.size)
 
     def _judge(self, shot: Shot) -> None:
-        content, time_s = shot.content, (self._judged + 0.5) * self._hop_s
+        content, time_s = shot.decode(), (self._judged + 0.5) * self._hop_s
         fault = content if isinstance(content, Reason) else self._visibility.fault(content, time_s)
         self._faults[self._judged] = fault
         self._judged += 1

@@ -4,7 +4,7 @@ The result is a run of shots that tile the time line with no holes: each is a pi
 there is none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from av.video.frame import VideoFrame
@@ -18,12 +18,18 @@ MAX_FRAME_S = 1.0
 MAX_STEP_BACK_S = 0.5
 """A clock that goes back further than this has been reset."""
 
+Frame = Callable[[], VideoFrame | Reason]
+"""Decodes a frame. One that is never called may cost nothing."""
+
 
 class Shot(NamedTuple):
     """What a view shows from the end of the shot before until `end_s`."""
 
     end_s: float
-    content: VideoFrame | Reason
+    content: Frame | Reason
+
+    def decode(self) -> VideoFrame | Reason:
+        return self.content if isinstance(self.content, Reason) else self.content()
 
 
 class Timeline:
@@ -33,7 +39,7 @@ class Timeline:
         """`origin_s` is the camera's clock at the trip's start, which by default is the first frame."""
         self._frame_s = min(frame_s, MAX_FRAME_S)
         self._origin_s = origin_s
-        self._held: VideoFrame | None = None
+        self._held: Frame | None = None
         self._held_s = 0.0
         self._fault: Reason | None = None
 
@@ -41,7 +47,7 @@ class Timeline:
     def has_frames(self) -> bool:
         return self._held is not None
 
-    def add(self, frame: VideoFrame, clock_s: float | None) -> Iterator[Shot]:
+    def add(self, frame: Frame, clock_s: float | None) -> Iterator[Shot]:
         time_s = self._trip_time(clock_s)
         if self._held is not None and time_s <= self._held_s:
             return

@@ -30,6 +30,17 @@ class Video:
     stream: VideoStream
 
     @property
+    def is_bare(self) -> bool:
+        """Whether this is a codec's stream with no container, and so with no timestamps."""
+        return self.container.format.name in BARE_STREAMS.split(",")
+
+    @property
+    def has_timed_packets(self) -> bool:
+        """Whether each packet holds one frame and says when it is shown."""
+        timed = self.container.format.name.startswith(("mov", "matroska", "mpegts", "flv"))
+        return timed and self.stream.codec_context.name in ("h264", "hevc")
+
+    @property
     def claimed_s(self) -> float | None:
         """The length that the file's header gives for this stream, which a file cut short still has."""
         kind, stream = self.container.format.name, self.stream

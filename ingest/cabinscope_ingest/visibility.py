@@ -1,16 +1,16 @@
 """Tells whether a camera shows anything: a covered, black or frozen picture is no evidence of normal driving."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 
 from cabinscope_core.views import Crop
-from cabinscope_core.windows import Pixels, Reason
+from cabinscope_core.windows import Floats, Reason
 from cabinscope_ingest.pictures import Converter
 
 THUMBNAIL = 128
-MIN_DETAIL = 0.3
-"""In grey levels. A cabin at a tenth of its usual brightness still has twice this."""
 FROZEN_AFTER_S = 2.0
 """Longer than a slow camera shows one frame."""
 
@@ -21,28 +21,33 @@ class Visibility:
     def __init__(self, crop: Crop) -> None:
         self._crop = crop
         self._converter = Converter()
-        self._still: Pixels | None = None
-        self._still_since_s = 0.0
+        self._previous: Floats | None = None
+        self._changed_s = 0.0
 
     def fault(self, frame: VideoFrame, time_s: float) -> Reason | None:
         thumbnail = self._converter.picture(frame, self._crop, THUMBNAIL)
-        if detail(thumbnail) < MIN_DETAIL:
+        grey = cast(Floats, cv2.cvtColor(thumbnail.astype(np.float32), cv2.COLOR_RGB2GRAY))
+        if self._previous is None or not is_repeat(grey, self._previous):
+            self._changed_s = time_s
+        self._previous = grey
+        if is_blank(grey):
             return Reason.COVERED
-        if self._still is None or _differs(thumbnail, self._still):
-            self._still, self._still_since_s = thumbnail, time_s
-        return Reason.FROZEN if time_s - self._still_since_s >= FROZEN_AFTER_S else None
+        return Reason.FROZEN if time_s - self._changed_s >= FROZEN_AFTER_S else None
 
 
-def detail(thumbnail: Pixels) -> float:
-    """The edge strength that a quarter of the picture reaches.
+def is_blank(grey: Floats) -> bool:
+    """Whether three quarters of the picture have no edges.
 
     Averaging down removes sensor noise, subtracting a blur removes the glow through a finger or tape, and the
-    quantile passes over a burnt-in clock.
+    quantile passes over a burnt-in clock. A cabin measures about 20 grey levels by day, and 2 at a tenth of that
+    brightness, so the bar is lower for a darker picture.
     """
-    grey = cv2.resize(thumbnail.mean(axis=2, dtype=np.float32), (24, 24), interpolation=cv2.INTER_AREA)
-    edges = np.abs(grey - cv2.blur(grey, (3, 3)))[1:-1, 1:-1]
-    return float(np.quantile(edges, 0.75))
+    small = cv2.resize(grey, (24, 24), interpolation=cv2.INTER_AREA)
+    edges = np.abs(small - cv2.blur(small, (3, 3)))[1:-1, 1:-1]
+    return bool(np.quantile(edges, 0.75) < min(0.5 + 0.02 * float(grey.mean()), 2))
 
 
-def _differs(one: Pixels, other: Pixels) -> bool:
-    return bool(cv2.absdiff(one, other).max() > 0)
+def is_repeat(grey: Floats, previous: Floats) -> bool:
+    """Whether two pictures differ by no more than an encoder's rounding. Sensor noise, or one blink, is more."""
+    change = np.abs(grey - previous)
+    return bool(change.mean() < 0.2 and change.max() < 8)

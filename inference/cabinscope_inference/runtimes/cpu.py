@@ -1,7 +1,9 @@
 """Runs a network in OpenVINO, in bfloat16 where the processor has it. Only conversion needs torch."""
 
+import threading
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,16 +33,16 @@ class OpenVinoRuntime:
 
     def __init__(self, folder: Path) -> None:
         options = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
-        self._queue = openvino.AsyncInferQueue(openvino.Core().compile_model(folder / _FILE, "CPU", options))
+        self._compiled = openvino.Core().compile_model(folder / _FILE, "CPU", options)
+        # OpenVINO's own AsyncInferQueue hangs for good once it has refused an input.
+        self._threads = ThreadPoolExecutor(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
+        self._own = threading.local()
 
     def __call__(self, clips: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
-        outputs: dict[int, NDArray[np.float32]] = {}
+        return np.concatenate(list(self._threads.map(self._run, clips)))
 
-        def collect(request: openvino.InferRequest, index: int) -> None:
-            outputs[index] = request.get_output_tensor().data[0].copy()
-
-        self._queue.set_callback(collect)
-        for index, clip in enumerate(clips):
-            self._queue.start_async(clip[None], index)
-        self._queue.wait_all()
-        return np.stack([outputs[index] for index in range(len(clips))])
+    def _run(self, clip: NDArray[np.uint8]) -> NDArray[np.float32]:
+        if not hasattr(self._own, "request"):
+            self._own.request = self._compiled.create_infer_request()
+        output: NDArray[np.float32] = self._own.request.infer(clip[None])[0]
+        return output

@@ -1,0 +1,94 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import hypothesis
+import pytest
+import redis
+
+from cabinscope.client import Client
+from cabinscope.cluster import redis_server
+from cabinscope.cluster.addresses import PORTS, with_ports
+from cabinscope.cluster.supervisor import Cluster
+from cabinscope_core.bus import Bus
+from cabinscope_core.settings import Settings
+from tests.support import bundles, videos
+from tests.support.waiting import eventually
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+hypothesis.settings.load_profile("seeded")
+
+
+def _missing(what):
+    """What a developer's machine may lack, CI must have."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("CABINSCOPE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def eval_data():
+    folder = os.environ.get("CABINSCOPE_EVAL_DATA")
+    return Path(folder).absolute() if folder else pytest.skip("CABINSCOPE_EVAL_DATA is not set")
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program on PATH."""
+    return lambda name: shutil.which(name) or _missing(name)
+
+
+@pytest.fixture
+def settings():
+    return with_ports(Settings.from_environment(), PORTS)
+
+
+@pytest.fixture
+def bus(settings):
+    """On a real Redis of its own."""
+    folder = settings.inside_home("redis")
+    connected = Bus(settings)
+
+    def answers():
+        try:
+            return connected.redis.ping()
+        except redis.ConnectionError:
+            return False
+
+    with subprocess.Popen(redis_server.prepare(settings, folder), cwd=folder, stdout=subprocess.DEVNULL) as server:
+        try:
+            eventually(answers)
+            yield connected
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="session")
+def ball_bundle(tmp_path_factory):
+    return bundles.ball_bundle(tmp_path_factory.mktemp("bundles") / "ball")
+
+
+@pytest.fixture(scope="session")
+def ball_video(tmp_path_factory):
+    """12 s, with the ball from 4 s to 8 s."""
+    return videos.write(tmp_path_factory.mktemp("videos") / "ball.mp4", 12, draw=videos.ball_scene((4, 8)))
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory, ball_bundle):
+    """Real Redis, TorchServe and services, on the ball bundle."""
+    settings = Settings.from_environment(home=tmp_path_factory.mktemp("cluster"), bundle=str(ball_bundle))
+    with Cluster(settings, any_ports=True) as running:
+        yield running
+        queue = Bus(running.settings).redis
+        eventually(lambda: not any(queue.type(key) != b"stream" or queue.xlen(key) for key in queue.scan_iter()), 10)
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(*cluster.addresses) as connected:
+        yield connected

@@ -1,0 +1,87 @@
+import zlib
+
+import numpy as np
+import pytest
+import redis
+
+from cabinscope_core import bus as bus_module
+from cabinscope_core.bus import MAX_CLIPS, PARTITIONS, ClaimLostError, Reader, Stream
+from cabinscope_core.codec import Message, encode
+from cabinscope_core.windows import Clip, Reason, Scores, Source
+from tests.support.waiting import eventually
+
+TRIP = "trip"
+FRAMES = np.random.default_rng(0).integers(0, 255, (2, 64, 64, 3), np.uint8)
+
+
+def clip(index=0):
+    return encode(Message(TRIP, "b", 1.5, Clip("main", index, {Source("f", "dash"): FRAMES}, reason=Reason.COVERED)))
+
+
+def scores():
+    return Message(TRIP, "b", 1.5, Scores("main", 0, {}))
+
+
+def reader(bus, worker="one"):
+    return Reader(bus, Stream.CLIPS, zlib.crc32(TRIP.encode()) % PARTITIONS, worker)
+
+
+def take(source):
+    return eventually(lambda: source.read(100))
+
+
+def test_a_clip_arrives_as_it_was_sent(bus):
+    bus.claim(TRIP).offer(Stream.CLIPS, clip(7))
+    (message,) = take(reader(bus)).values()
+    assert (message.trip_id, message.captured_at, message.body.index) == (TRIP, 1.5, 7)
+    assert message.body.reason is Reason.COVERED
+    np.testing.assert_array_equal(message.body.frames[Source("f", "dash")], FRAMES)
+
+
+def test_a_full_partition_makes_the_sender_wait_and_loses_nothing(bus):
+    claim, source = bus.claim(TRIP), reader(bus)
+    assert [claim.offer(Stream.CLIPS, clip(i)) for i in range(MAX_CLIPS + 1)] == [True] * MAX_CLIPS + [False]
+    assert bus.backlog(Stream.CLIPS).messages == MAX_CLIPS
+    source.finish(dict.fromkeys(take(source)), Stream.SCORES)
+    assert claim.offer(Stream.CLIPS, clip())
+
+
+def test_a_restarted_worker_gets_back_what_it_had_in_hand(bus):
+    bus.claim(TRIP).offer(Stream.CLIPS, clip())
+    assert take(reader(bus)).keys() == take(reader(bus)).keys()
+
+
+def test_a_message_that_two_workers_finish_is_passed_on_once(bus, monkeypatch):
+    bus.claim(TRIP).offer(Stream.CLIPS, clip())
+    slow, other = reader(bus, "slow"), reader(bus, "other")
+    (entry,) = take(slow)
+    monkeypatch.setattr(bus_module, "ABANDONED_AFTER_MS", 0)
+    assert list(take(other)) == [entry]
+    for each in (other, slow):
+        each.finish({entry: scores()}, Stream.SCORES)
+    assert (bus.backlog(Stream.CLIPS).messages, bus.backlog(Stream.SCORES).messages) == (0, 1)
+
+
+def test_a_full_redis_still_drains(bus):
+    claim, source = bus.claim(TRIP), reader(bus)
+    claim.offer(Stream.CLIPS, clip())
+    source.read(1)
+    bus.redis.config_set("maxmemory", 1)
+    assert not claim.offer(Stream.CLIPS, clip())
+    source.finish(dict.fromkeys(take(source), scores()), Stream.SCORES)
+    assert (bus.backlog(Stream.CLIPS).messages, bus.backlog(Stream.SCORES).messages) == (0, 1)
+
+
+def test_an_emptied_redis_frees_the_trip_and_stops_its_sender(bus):
+    claim = bus.claim(TRIP)
+    claim.keep()
+    assert bus.claim(TRIP) is None
+    bus.redis.flushall()
+    assert bus.claim(TRIP) is not None
+    with pytest.raises(ClaimLostError):
+        claim.offer(Stream.CLIPS, clip())
+
+
+def test_redis_wants_the_password(bus, settings):
+    with pytest.raises(redis.AuthenticationError):
+        redis.Redis(port=settings.redis_port, retry=None).ping()

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cabinscope_core.windows import Reason, Scores, Source
+from cabinscope_fusion.rules import ensemble, fuse
+from tests.support import bundles
+
+vectors = st.lists(st.floats(0.001, 1), min_size=3, max_size=3).map(
+    lambda each: np.float32(each) / np.float32(sum(each))
+)
+
+
+def scores(**views):
+    return Scores("main", 0, {Source("picture", view): np.float32(each) for view, each in views.items()})
+
+
+def test_a_view_counts_more_for_the_class_that_it_is_weighted_for():
+    track = bundles.track(fusion={"weights": {"dash": {"call": 3}}})
+    fused = fuse(scores(dash=[0.2, 0.8, 0], rear=[0.6, 0.4, 0]), track)
+    assert fused.distribution == pytest.approx(np.array([0.4, 0.7, 0]) / 1.1)
+    assert list(fused.views) == ["dash", "rear"]
+
+
+@given(vectors, vectors)
+def test_a_view_that_is_alone_passes_unchanged_whatever_its_weights(probabilities, weights):
+    assert ensemble({"dash": probabilities}, {"dash": weights}) == pytest.approx(probabilities, abs=1e-5)
+
+
+@given(st.lists(st.tuples(vectors, vectors), min_size=1, max_size=3))
+def test_the_result_is_a_distribution(views):
+    fused = ensemble(*({str(i): view[part] for i, view in enumerate(views)} for part in (0, 1)))
+    assert fused.sum() == pytest.approx(1, abs=1e-5)
+    assert fused.min() >= 0
+
+
+def test_no_view_means_unobserved_and_not_normal():
+    fused = fuse(Scores("main", 0, {}, reason=Reason.COVERED), bundles.track())
+    assert (fused.distribution, fused.reason) == (None, Reason.COVERED)

@@ -1,0 +1,71 @@
+import grpc
+import pytest
+
+from cabinscope import InputError
+from cabinscope_protos.v1 import ingest_pb2_grpc
+from cabinscope_protos.v1.ingest_pb2 import UploadTripRequest
+from tests.support.waiting import eventually
+
+
+def header(*views, **fields):
+    return UploadTripRequest(header={"views": views, **fields})
+
+
+def chunk(data, view=""):
+    return UploadTripRequest(chunk={"view": view, "data": data})
+
+
+@pytest.fixture
+def upload(cluster):
+    """Each test also checks that a refused upload leaves nothing behind."""
+    folder = cluster.settings.inside_home("videos")
+    before = set(folder.iterdir())
+    with grpc.insecure_channel(cluster.addresses.ingest) as channel:
+        yield ingest_pb2_grpc.IngestServiceStub(channel).UploadTrip
+    eventually(lambda: set(folder.iterdir()) == before, 10)
+
+
+@pytest.mark.parametrize(
+    ("requests", "code", "cause"),
+    [
+        ([], "INVALID_ARGUMENT", "begin with its header"),
+        ([header()], "INVALID_ARGUMENT", "at least one video"),
+        ([header({"size_bytes": 0})], "INVALID_ARGUMENT", "empty"),
+        ([header({"name": "../up", "size_bytes": 1})], "INVALID_ARGUMENT", "not a view name"),
+        ([header({"size_bytes": 1}, driver_id="a\nb")], "INVALID_ARGUMENT", "driver_id"),
+        ([header({"size_bytes": 1, "crop": {"right": 5}})], "INVALID_ARGUMENT", "crop"),
+        ([header({"size_bytes": 1}), chunk(b"x", "rear")], "INVALID_ARGUMENT", "unknown view rear"),
+        ([header({"size_bytes": 9}), chunk(b"x")], "INVALID_ARGUMENT", "ended after 1 of 9"),
+        ([header({"size_bytes": 1}), chunk(b"xx")], "INVALID_ARGUMENT", "more bytes"),
+        ([header({"size_bytes": 5}), chunk(b"hello")], "INVALID_ARGUMENT", "view cabin: not a video"),
+        ([header({"size_bytes": 10**12})], "RESOURCE_EXHAUSTED", "limit of 64 GB"),
+        ([header(*({"name": name, "size_bytes": 1} for name in "abcd"))], "RESOURCE_EXHAUSTED", "at most 3 views"),
+    ],
+)
+def test_a_bad_upload_is_refused_with_its_cause(upload, requests, code, cause):
+    with pytest.raises(grpc.RpcError) as refusal:
+        upload(iter(requests))
+    assert refusal.value.code().name == code
+    assert cause in refusal.value.details()
+
+
+def test_an_upload_that_breaks_off_leaves_nothing(upload, cluster):
+    def requests():
+        yield header({"size_bytes": 100})
+        yield chunk(b"x")
+        eventually(lambda: list(cluster.settings.inside_home("videos").glob(".draft*")))
+        raise ConnectionError
+
+    with pytest.raises(grpc.RpcError):
+        upload(requests())
+
+
+def test_a_repeated_request_id_gives_one_trip(client, ball_video):
+    first, second = (client.upload(ball_video, request_id="same") for _ in range(2))
+    assert first.trip_id == second.trip_id
+    client.wait(first.trip_id)
+
+
+def test_a_missing_file_is_refused_before_anything_is_sent(client, tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        client.upload(tmp_path / "nothing.mp4")

@@ -1,0 +1,1 @@
+"""Test video, bundles and waiting."""
