@@ -1,12 +1,12 @@
 """Finds or installs a Redis server, and gives the command that starts it as the cluster's work queue."""
 
-import asyncio
 import shutil
 import sys
 from pathlib import Path
 
 from filelock import FileLock
 
+from cabinscope.cluster import conda
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.settings import Settings
 
@@ -38,21 +38,8 @@ def program(cache: Path) -> str:
         if not (prefix / "installed").exists():
             print("Downloading Redis from conda-forge. This happens once.", file=sys.stderr)
             try:
-                asyncio.run(_install(prefix))
+                conda.install(["redis-server >=7"], prefix)
             except Exception as error:
                 raise UnavailableError(f"cannot download Redis ({error}); put redis-server on PATH") from error
             (prefix / "installed").touch()
     return str(prefix / "bin" / "redis-server")
-
-
-async def _install(prefix: Path) -> None:
-    import rattler
-
-    packages = prefix.with_name("conda")
-    records = await rattler.solve(
-        ["conda-forge"],
-        ["redis-server >=7"],
-        gateway=rattler.Gateway(cache_dir=packages),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=packages, show_progress=False)
