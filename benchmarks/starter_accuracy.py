@@ -1,6 +1,6 @@
 """The starter's recall and false alarms, per second, on State Farm's photos of 19 real drivers.
 
-The prompts and the margin were chosen while looking at every other driver, so only the rest are a fair test.
+The prompts and the margin were chosen while looking at 15 of them, so the other four are reported apart.
 """
 
 import argparse
@@ -42,7 +42,8 @@ def main() -> None:
     crop, folder = cabinscope.Crop(*map(float, arguments.crop.split(","))), eval_data() / "photos"
     rows = list(csv.DictReader((folder / "labels.csv").read_text().splitlines()))
     drivers = sorted({row["recording"] for row in rows})
-    for name, group in (("seen while writing prompts", drivers[::2]), ("held out", drivers[1::2])):
+    held_out = drivers[3::4]
+    for name, group in (("held out", held_out), ("seen", [each for each in drivers if each not in held_out])):
         seconds: Counter[tuple[str, str]] = Counter()
         for driver in group:
             result = cabinscope.analyze(cabinscope.View(folder / f"{driver}.mp4", crop=crop), bundle=arguments.bundle)

@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import hypothesis
@@ -92,3 +93,24 @@ def cluster(tmp_path_factory, ball_bundle):
 def client(cluster):
     with Client(*cluster.addresses) as connected:
         yield connected
+
+
+@pytest.fixture(scope="session")
+def ball_data(tmp_path_factory):
+    """A data folder of three drivers, `d1` to `d3`."""
+    folder, rows = tmp_path_factory.mktemp("data"), ["recording,driver,label,start_s,end_s"]
+    for start_s in (1, 2, 3):
+        videos.write(folder / f"r{start_s}.mp4", 8, draw=videos.ball_scene((start_s, start_s + 4)))
+        rows.append(f"r{start_s},d{start_s},ball,{start_s},{start_s + 4}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture
+def own_cache(monkeypatch):
+    """For models that no later run will want, so that they do not fill the real cache."""
+    real = Settings.from_environment().cache
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{Path(redis_server.program(real)).parent}")
+        monkeypatch.setenv("CABINSCOPE_CACHE", folder)
+        yield

@@ -2,18 +2,26 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from cabinscope.cli import bundles, clusters, trips
+from cabinscope.cli import bundles, clusters, demo, evaluation, training, trips
 from cabinscope_core.errors import CabinscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (trips.analyze, trips.submit, trips.watch, trips.segments, clusters.demo, clusters.up, clusters.serve):
-    app.command()(command)
-app.add_typer(bundles.app, name="bundle")
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Trips": (trips.analyze, demo.demo),
+    "Cluster": (clusters.up, trips.submit, trips.watch, trips.segments, clusters.serve),
+    "Models": (training.train, training.pretrain, training.simulate),
+    "Measuring": (evaluation.evaluate, evaluation.explain, evaluation.models),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(bundles.app, name="bundle", rich_help_panel="Models")
 
 
 @app.callback(invoke_without_command=True)

@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.views import WHOLE, Crop, View, check_names, view_name
+
+if TYPE_CHECKING:
+    from cabinscope_training.datasets import Dataset
 
 VideoArguments = Annotated[
     list[str], typer.Argument(metavar="[VIEW=]VIDEO...", help="One to three videos of one trip.")
@@ -42,6 +45,35 @@ LocalizationOption = Annotated[
     str | None,
     typer.Option("--localization", metavar="HOST:PORT", help="The localization service, if not the local one."),
 ]
+DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of recordings with labels.csv.")]
+LabelsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The labels, if they are not DATA/labels.csv.")]
+BackgroundOption = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="The label that is never a segment: normal or driving by default.")
+]
+
+
+def read_dataset(data: Path, labels: Path | None, background: str | None) -> "Dataset":
+    from cabinscope_training.datasets import Dataset
+
+    return Dataset.open(data, labels, background)
+
+
+def listed(values: Sequence[str] | None) -> list[str]:
+    """The items of an option that can be repeated, or given with commas."""
+    return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
+
+
+def picture_path(path: Path | None) -> Path | None:
+    """Refuse before the work, not after it."""
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise InputError(f"{path}: a picture's name must end in .png, .svg, .pdf or .jpg")
+    return new_file(path)
+
+
+def new_file(path: Path | None) -> Path | None:
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path.parent}: no such folder")
+    return path
 
 
 def read_views(videos: Sequence[str], crops: Sequence[str] | None, streams: Sequence[str] | None) -> list[View]:
@@ -49,7 +81,7 @@ def read_views(videos: Sequence[str], crops: Sequence[str] | None, streams: Sequ
     names = [name for name, _ in files]
     check_names(names)
     crop_of, stream_of = _by_view(crops or (), names, "--crop"), _by_view(streams or (), names, "--stream")
-    return [View(path, name, _crop(crop_of.get(name)), _stream(stream_of.get(name))) for name, path in files]
+    return [View(path, name, read_crop(crop_of.get(name)), _stream(stream_of.get(name))) for name, path in files]
 
 
 def _named_file(argument: str) -> tuple[str, Path]:
@@ -70,14 +102,14 @@ def _by_view(values: Sequence[str], names: Sequence[str], option: str) -> dict[s
     return chosen
 
 
-def _crop(text: str | None) -> Crop:
+def read_crop(text: str | None) -> Crop:
     if text is None:
         return WHOLE
     try:
         left, top, right, bottom = map(float, text.split(","))
     except ValueError:
-        raise InputError(f"--crop {text}: give four fractions, left,top,right,bottom, as in 0.1,0,0.6,0.9") from None
-    return Crop(left, top, right, bottom)
+        raise InputError(f"crop {text}: give four fractions, left,top,right,bottom, as in 0.1,0,0.6,0.9") from None
+    return Crop(left, top, right, bottom).checked()
 
 
 def _stream(text: str | None) -> int | None:

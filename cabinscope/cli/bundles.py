@@ -7,7 +7,7 @@ import typer
 
 from cabinscope.cli import output
 
-app = typer.Typer(no_args_is_help=True, help="Look into and copy bundles.")
+app = typer.Typer(no_args_is_help=True, help="Look into, copy and combine bundles.")
 
 BundleArgument = Annotated[str, typer.Argument(metavar="BUNDLE", help="A bundle's folder, or `starter`.")]
 
@@ -30,3 +30,17 @@ def copy(bundle: BundleArgument, folder: Annotated[Path, typer.Argument(help="A 
 
     Bundle.open(bundle).copy_to(folder)
     output.notes.print(f"Edit {folder / MANIFEST}, then pass --bundle {folder}", soft_wrap=True)
+
+
+@app.command()
+def combine(
+    bundles: Annotated[
+        list[str], typer.Argument(metavar="BUNDLE...", help="Bundles whose tracks have different names.")
+    ],
+    folder: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder.")],
+) -> None:
+    """Make one bundle with the tracks of several."""
+    from cabinscope_core import bundle
+
+    combined = bundle.combine([bundle.Bundle.open(each) for each in bundles], folder)
+    output.out.print(f"Wrote {folder}, with the tracks {', '.join(combined.tracks)}.", soft_wrap=True)

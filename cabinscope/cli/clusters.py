@@ -1,9 +1,7 @@
 """Commands that run a cluster, or one part of it."""
 
 import signal
-import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -11,7 +9,6 @@ import typer
 
 from cabinscope.cli import arguments as given
 from cabinscope.cli import output
-from cabinscope.cli.trips import upload_and_wait
 from cabinscope.cluster import roles
 from cabinscope_core.settings import Settings
 
@@ -35,35 +32,6 @@ def up(bundle: given.BundleOption = None) -> None:
         while not received:
             cluster.revive()
             time.sleep(TEND_EVERY_S)
-
-
-def demo(
-    videos: given.VideoArguments,
-    bundle: given.BundleOption = None,
-    crop: given.CropOption = None,
-    stream: given.StreamOption = None,
-    as_json: given.JsonOption = False,
-    as_csv: given.CsvOption = False,
-) -> None:
-    """Start a cluster, send one trip through it, print the result, and stop. Nothing is kept."""
-    from cabinscope.client import Client
-    from cabinscope.cluster.supervisor import Cluster
-    from cabinscope_core.bundle import Bundle
-    from cabinscope_ingest.cutting import inspect
-
-    style, views = output.style_of(as_json, as_csv), given.read_views(videos, crop, stream)
-    with ExitStack() as stack:
-        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="cabinscope-"))
-        settings = Settings.from_environment(home=home, bundle=bundle)
-        inspect(views, Bundle.open(settings.bundle).manifest)
-        output.notes.print("Starting Redis, TorchServe and the four services.")
-        with output.progress("Starting the cluster"):
-            cluster = stack.enter_context(Cluster(settings, any_ports=True))
-        pool = stack.enter_context(ThreadPoolExecutor(1))
-        submission = pool.submit(upload_and_wait, stack.enter_context(Client(*cluster.addresses)), views)
-        while wait([submission], TEND_EVERY_S).not_done:
-            cluster.revive()
-        output.print_result(submission.result(), style)
 
 
 def serve(role: Annotated[roles.Role, typer.Argument(help="The process to run.")]) -> None:

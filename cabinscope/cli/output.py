@@ -3,17 +3,22 @@
 import csv
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.results import Result, Segment, SegmentEvent, TripSegment, Unobserved
+
+if TYPE_CHECKING:
+    from cabinscope_training.labels import Span
 
 Style = Literal["table", "json", "csv"]
 
@@ -31,10 +36,33 @@ def style_of(as_json: bool, as_csv: bool) -> Style:
 @contextmanager
 def progress(activity: str) -> Iterator[Callable[[float, float], None]]:
     """A bar that shows only in a terminal, and goes when the work is done. Call it with done and total."""
-    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    with _bar(activity) as show:
+        yield partial(show, activity)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, float, float], None]]:
+    """The same for long work whose stage changes. Outside a terminal it writes a line each minute."""
+    noted_at = time.monotonic()
+
+    def note(stage: str, done: float, total: float) -> None:
+        nonlocal noted_at
+        if time.monotonic() - noted_at > 60:
+            notes.print(f"{stage}: {done / total:.0%}")
+            noted_at = time.monotonic()
+
+    with _bar("Preparing") as show:
+        yield show if notes.is_terminal else note
+
+
+@contextmanager
+def _bar(first: str) -> Iterator[Callable[[str, float, float], None]]:
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal) as bar:
-        task = bar.add_task(activity, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=max(done, total) if total else None)
+        task = bar.add_task(first, total=None)
+        yield lambda text, done, total: bar.update(
+            task, description=text, completed=done, total=max(done, total) if total else None
+        )
 
 
 def print_result(result: Result, style: Style) -> None:
@@ -47,7 +75,7 @@ def print_result(result: Result, style: Style) -> None:
     else:
         if spans:
             print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans))
-        out.print(_summary(result), soft_wrap=True)
+        out.print(summary(result), soft_wrap=True)
 
 
 def print_segments(found: Iterable[TripSegment], style: Style) -> None:
@@ -66,8 +94,8 @@ def print_event(event: SegmentEvent, as_json: bool) -> None:
     segment = event.segment
     owners = (("trip", event.trip_id), ("vehicle", event.vehicle_id), ("driver", event.driver_id))
     whose = "  ".join(f"{role} {name}" for role, name in owners if name)
-    span = f"{clock(segment.start_s)} - {clock(segment.end_s)}"
-    line = f"{event.kind:<9}  {segment.label}  {span}  {segment.confidence:.0%}  {whose}"
+    span, label = span_cells(segment)
+    line = f"{event.kind:<9}  {label}  {span}  {segment.confidence:.0%}  {whose}"
     print(json.dumps(_flat(event)) if as_json else line, flush=True)
 
 
@@ -82,6 +110,10 @@ def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(headings)
     writer.writerows([_inert(cell) for cell in row] for row in rows)
+
+
+def span_cells(span: "Segment | Span") -> tuple[str, str]:
+    return f"{clock(span.start_s)} - {clock(span.end_s)}", span.label
 
 
 def clock(time_s: float) -> str:
@@ -113,7 +145,7 @@ def _csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
     return span.track, span.label, span.start_s, span.end_s, span.confidence, ""
 
 
-def _summary(result: Result) -> str:
+def summary(result: Result) -> str:
     count = len(result.segments)
     found = f"{count or 'No'} segment{'' if count == 1 else 's'} in {clock(result.duration_s)} of video"
     if result.unobserved:

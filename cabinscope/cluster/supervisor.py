@@ -17,7 +17,7 @@ from cabinscope.cluster.roles import ENGINES, SERVICES, Role
 from cabinscope_core.bundle import Bundle, BundleStore
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.settings import Settings
-from cabinscope_inference.loading import choose_device, load_model, model_keys
+from cabinscope_inference.loading import choose_device, model_keys, warm_cache
 
 START_WITHIN_S = 180
 DRAIN_WITHIN_S = 10
@@ -80,9 +80,9 @@ class Cluster:
     def _warm_up(self, bundle: Bundle) -> None:
         """Download and convert here, where the user can see it and a bad bundle gets a plain message."""
         redis_server.program(self.settings.cache)
-        choose_device(self.settings.device)
+        device = choose_device(self.settings.device)
         for key in model_keys(bundle):
-            load_model(bundle, key, "cpu", self.settings.cache)
+            warm_cache(bundle, key, device, self.settings.cache)
 
     def _wait_until_ready(self) -> None:
         deadline, waiting = time.monotonic() + START_WITHIN_S, list(SERVICES)

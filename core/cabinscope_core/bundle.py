@@ -3,19 +3,22 @@
 import hashlib
 import shutil
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import tomli_w
 from pydantic import ValidationError
 
 from cabinscope_core.errors import InputError, invalid
 from cabinscope_core.files import building
 from cabinscope_core.manifest import FORMAT, Manifest, Track
+from cabinscope_core.model_specs import PromptModel
 
 MANIFEST = "bundle.toml"
-STARTER = "starter"
+STARTER, SIMULATED = "starter", "simulated"
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,15 @@ class Bundle:
 
     @classmethod
     def open(cls, where: str | Path = STARTER) -> Self:
-        """Read a bundle's folder, or the built-in `starter` (a folder of that name is `./starter`)."""
-        folder = Path(__file__).with_name(STARTER) if where == STARTER else Path(where)
+        """Read a bundle's folder, or a built-in bundle by name (a folder of such a name is `./starter`)."""
+        folder = Path(__file__).with_name("bundles") / str(where) if where in (STARTER, SIMULATED) else Path(where)
         if folder.name == MANIFEST:
             folder = folder.parent
         manifest = _read_manifest(folder / MANIFEST)
+        for name, track in manifest.tracks.items():
+            for model, spec in track.models.items():
+                if not isinstance(spec, PromptModel) and not (folder / weights_name(name, model)).is_file():
+                    raise InputError(f"{folder}: the weights {weights_name(name, model)} are missing")
         digest = hashlib.sha256()
         for path in _contents(folder):
             with path.open("rb") as file:
@@ -63,6 +70,35 @@ class BundleStore:
         if bundle_id not in self._opened:
             self._opened[bundle_id] = Bundle.open(self._folder / bundle_id)
         return self._opened[bundle_id]
+
+
+def weights_name(track: str, model: str) -> str:
+    return f"{track}.{model}.safetensors"
+
+
+def write_bundle(manifest: Manifest, folder: Path, weights_from: Sequence[Path]) -> Bundle:
+    """Make a new bundle, with copies of the weights in other folders."""
+    with building(folder) as draft:
+        (draft / MANIFEST).write_text(tomli_w.dumps(manifest.model_dump(mode="json", exclude_none=True)), "utf-8")
+        for source in weights_from:
+            for path in source.glob("*.*.safetensors"):
+                shutil.copyfile(path, draft / path.name)
+    return Bundle.open(folder)
+
+
+def combine(bundles: Sequence[Bundle], folder: Path) -> Bundle:
+    """One bundle with the tracks of all of these."""
+    names = [name for bundle in bundles for name in bundle.tracks]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two bundles have a track called {twice[0]}: train one of them with another --track")
+    manifest = Manifest(
+        format=FORMAT,
+        name=folder.absolute().name,
+        licence="; ".join(dict.fromkeys(bundle.manifest.licence for bundle in bundles)),
+        simulated=any(bundle.manifest.simulated for bundle in bundles),
+        tracks={name: track for bundle in bundles for name, track in bundle.tracks.items()},
+    )
+    return write_bundle(manifest, folder, [bundle.folder for bundle in bundles])
 
 
 def _contents(folder: Path) -> list[Path]:

@@ -1,25 +1,19 @@
 """The contents of `bundle.toml`: tracks, with their feeds, models, fusion rule and localizer."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Final, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from cabinscope_core.errors import InputError
-from cabinscope_core.views import NAME_PATTERN, WHOLE, Crop, check_names
+from cabinscope_core.model_specs import ModelSpec
+from cabinscope_core.sections import Label, Name, Section
+from cabinscope_core.views import WHOLE, Crop, check_names
 from cabinscope_core.windows import Source
 
-FORMAT = 1
-
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
-Label = Annotated[str, StringConstraints(min_length=1, max_length=100, strip_whitespace=True)]
-Sentences = Annotated[tuple[Annotated[str, StringConstraints(min_length=1)], ...], Field(min_length=1)]
-
-
-class Section(BaseModel):
-    """A table of a settings file. It is immutable, and rejects unknown keys by name."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+FORMAT: Final = 1
+BRANCHES = ("da", "nda")
+"""Driving activities and non-driving activities."""
 
 
 class Feed(Section):
@@ -31,42 +25,36 @@ class Feed(Section):
     frames: int = Field(default=1, ge=1, le=64)
     step_s: float = Field(default=1.0, ge=0.001, le=10)
     crop: Annotated[Crop, AfterValidator(Crop.checked)] = WHOLE
-
-
-class PromptModel(Section):
-    """An image-text encoder that compares each picture with the prompts of each label."""
-
-    architecture: Literal["prompts"]
-    feed: Name
-    encoder: str
-    revision: str = "main"
-    templates: Sentences
-    prompts: dict[Label, Sentences] = Field(min_length=2)
-    sharpness: float = Field(gt=0)
-    """Turns cosine similarity into logits."""
-    margin: float = 0.0
-    """The head start of background labels, in logits."""
+    follow_face: bool = False
+    """Whether to crop further, to the driver's face."""
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(self.prompts)
-
-    @field_validator("templates")
-    @classmethod
-    def _have_a_slot(cls, templates: tuple[str, ...]) -> tuple[str, ...]:
-        if not all("{}" in template for template in templates):
-            raise ValueError("each template needs {} where the prompt goes")
-        return templates
-
-
-ModelSpec = PromptModel
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.frames, self.size, self.size, 3
 
 
 class Ensemble(Section):
     """A weighted mean of the views, class by class. A weight that is not given is 1."""
 
     rule: Literal["ensemble"] = "ensemble"
-    weights: dict[Name, dict[Label, Annotated[float, Field(gt=0)]]] = {}
+    weights: dict[Name, dict[Label, Annotated[float, Field(gt=0)]]] = Field(default_factory=dict)
+
+    def check(self, models: Mapping[str, tuple[str, ...]]) -> None:
+        labels, *others = set(models.values())
+        if others:
+            raise ValueError("the models of an ensemble need the same labels, in the same order")
+        for weights in self.weights.values():
+            _require_among(list(weights), labels, "the weighted label")
+
+
+class Engagement(Section):
+    """The model `engagement` shares the probability between the models `da` and `nda`."""
+
+    rule: Literal["engagement"] = "engagement"
+
+    def check(self, models: Mapping[str, tuple[str, ...]]) -> None:
+        if models.keys() != {"engagement", *BRANCHES} or models["engagement"] != BRANCHES:
+            raise ValueError("this rule needs the models da, nda and engagement, the last with the labels da and nda")
 
 
 class Viterbi(Section):
@@ -78,29 +66,49 @@ class Viterbi(Section):
     look_ahead_s: float = Field(default=10.0, ge=1, le=60)
 
 
+class Labelling(NamedTuple):
+    """What a track's distributions are over, and how often they come."""
+
+    labels: tuple[str, ...]
+    background: tuple[str, ...]
+    hop_s: float
+
+
 class Track(Section):
     """A label set with its models, its fusion rule and its localizer."""
 
     background: tuple[Label, ...] = Field(min_length=1)
     hop_s: float = Field(default=1.0, ge=0.1, le=10)
+    trained_on: tuple[str, ...] = ()
+    """The drivers whose video the models saw, so that they are never evaluated on them."""
     feeds: dict[Name, Feed]
     models: dict[Name, ModelSpec] = Field(min_length=1)
-    fusion: Ensemble = Ensemble()
+    fusion: Ensemble | Engagement = Field(default=Ensemble(), discriminator="rule")
     localizer: Viterbi = Viterbi()
 
     @property
     def labels(self) -> tuple[str, ...]:
+        if isinstance(self.fusion, Engagement):
+            return self.models["da"].labels + self.models["nda"].labels
         return next(iter(self.models.values())).labels
+
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.labels, self.background, self.hop_s)
+
+    @field_validator("fusion", mode="before")
+    @classmethod
+    def _ensemble_by_default(cls, table: object) -> object:
+        return {"rule": "ensemble", **table} if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         for name, model in self.models.items():
             _require_among([model.feed], list(self.feeds), f"the feed of model {name}")
-            if model.labels != self.labels:
-                raise ValueError("the models of an ensemble need the same labels, in the same order")
+        self.fusion.check({name: model.labels for name, model in self.models.items()})
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("a label appears twice")
         _require_among(self.background, self.labels, "the background label")
-        for weights in self.fusion.weights.values():
-            _require_among(list(weights), self.labels, "the weighted label")
         return self
 
 
@@ -108,6 +116,8 @@ class Manifest(Section):
     format: Literal[1]
     name: str
     licence: str
+    simulated: bool = False
+    """Whether the models know only the simulator's drawings."""
     tracks: dict[Name, Track] = Field(min_length=1)
 
     def sources(self, views: Sequence[str]) -> dict[str, list[Source]]:

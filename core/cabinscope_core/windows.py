@@ -24,6 +24,7 @@ class Reason(StrEnum):
     TRUNCATED = "truncated"
     COVERED = "covered"
     FROZEN = "frozen"
+    NO_FACE = "no_face"
     MODEL_ERROR = "model_error"
 
 

@@ -1,23 +1,35 @@
 """The rules that combine one window's scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
-from cabinscope_core.manifest import Track
+from cabinscope_core.manifest import Ensemble, Track
 from cabinscope_core.windows import Floats, Fused, Reason, Scores
 
 
 def fuse(scores: Scores, track: Track) -> Fused:
-    """One distribution over the track's labels; unobserved if no view has a score."""
-    views = _by_view(scores)
-    if not views:
+    """One distribution over the track's labels; unobserved if the rule lacks a score that it needs."""
+    if isinstance(track.fusion, Ensemble):
+        views = _mean_by(scores, "view")
+        distribution = weigh(views, track.fusion, track.labels) if views else None
+    elif (models := _mean_by(scores, "name")).keys() == track.models.keys():
+        distribution = engagement(models["engagement"], models["da"], models["nda"])
+        views = dict.fromkeys(sorted({source.view for source in scores.probabilities}), distribution)
+    else:
+        distribution = None
+    if distribution is None:
         return Fused(scores.track, scores.index, None, {}, reason=scores.reason or Reason.NO_FRAMES)
+    return Fused(scores.track, scores.index, distribution, views)
+
+
+def weigh(views: Mapping[str, Floats], rule: Ensemble, labels: Sequence[str]) -> Floats:
+    """The ensemble with a rule's weights."""
     weights = {
-        view: np.array([track.fusion.weights.get(view, {}).get(label, 1) for label in track.labels], np.float32)
-        for view in views
+        view: np.array([rule.weights.get(view, {}).get(each, 1) for each in labels], np.float32) for view in views
     }
-    return Fused(scores.track, scores.index, ensemble(views, weights), views)
+    return ensemble(views, weights)
 
 
 def ensemble(views: Mapping[str, Floats], weights: Mapping[str, Floats]) -> Floats:
@@ -32,9 +44,21 @@ def ensemble(views: Mapping[str, Floats], weights: Mapping[str, Floats]) -> Floa
     return mean
 
 
-def _by_view(scores: Scores) -> dict[str, Floats]:
-    """Models that share a view share its vote."""
+def engagement(p_e: Floats, p_dc: Floats, p_nc: Floats) -> Floats:
+    """Eq. 4-6 of the DS3D paper.
+
+    p_e:  P_e [2], the probabilities of DA and of NDA engagement
+    p_dc: P_Dc [D], of each driving activity
+    p_nc: P_Nc [N], of each non-driving activity
+    """
+    y_d = p_dc * p_e[0]  # Eq. 4
+    y_n = p_nc * p_e[1]  # Eq. 5
+    return np.concatenate([y_d, y_n])  # Eq. 6
+
+
+def _mean_by(scores: Scores, part: Literal["view", "name"]) -> dict[str, Floats]:
+    """Models that share a view share its vote, and so do views that share a model."""
     grouped: dict[str, list[Floats]] = {}
     for source, probabilities in sorted(scores.probabilities.items()):
-        grouped.setdefault(source.view, []).append(probabilities)
-    return {view: np.mean(grouped[view], axis=0) for view in sorted(grouped)}
+        grouped.setdefault(getattr(source, part), []).append(probabilities)
+    return {key: np.stack(grouped[key]).mean(axis=0) for key in sorted(grouped)}

@@ -1,19 +1,21 @@
 """Makes a model of a bundle ready to score. Once the cache is warm, the CPU path imports no torch."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from cabinscope_core.bundle import Bundle
+from cabinscope_core.bundle import Bundle, weights_name
 from cabinscope_core.errors import InputError
-from cabinscope_core.manifest import PromptModel
+from cabinscope_core.manifest import Feed
+from cabinscope_core.model_specs import ProbeModel, PromptModel
 from cabinscope_core.settings import Device
 from cabinscope_core.windows import Floats, Pixels
 from cabinscope_inference.cache import cached
+from cabinscope_inference.heads import Head, probe_head, prompt_head
 from cabinscope_inference.runtimes import Runtime, cpu
 
 if TYPE_CHECKING:
@@ -26,22 +28,14 @@ class ModelKey(NamedTuple):
     model: str
 
 
-class Head(NamedTuple):
-    """The linear map from an encoder's output to logits."""
-
-    weight: Floats
-    bias: Floats
-
-
 @dataclass(frozen=True)
 class Model:
     runtime: Runtime
-    head: Head
+    head: Head | None
 
     def __call__(self, clips: Sequence[Pixels]) -> list[Floats]:
         """Probabilities [C] for each clip."""
-        logits = [self.head.weight @ output + self.head.bias for output in self.runtime(clips)]
-        return [_softmax(each) for each in logits]
+        return [_softmax(self.head.logits(each) if self.head else each) for each in self.runtime(clips)]
 
 
 def model_keys(bundle: Bundle) -> list[ModelKey]:
@@ -50,29 +44,26 @@ def model_keys(bundle: Bundle) -> list[ModelKey]:
 
 def clip_shape(bundle: Bundle, key: ModelKey) -> tuple[int, int, int, int]:
     track = bundle.tracks[key.track]
-    feed = track.feeds[track.models[key.model].feed]
-    return feed.frames, feed.size, feed.size, 3
+    return track.feeds[track.models[key.model].feed].shape
 
 
 def load_model(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model:
     """`device` is `cpu`, or a CUDA device as torch names it."""
-    track = bundle.tracks[key.track]
-    spec, shape = track.models[key.model], clip_shape(bundle, key)
-    head = _prompt_head(spec, track.background, cache)
-    if device != "cpu":
-        from cabinscope_inference.runtimes.eager import TorchRuntime
-
-        return Model(TorchRuntime(network(spec), device), head)
-    inputs = [spec.encoder, spec.revision, shape, cpu.VERSION]
-    folder = cached(cache, "networks", inputs, lambda draft: cpu.convert(network(spec), shape, draft))
-    return Model(cpu.OpenVinoRuntime(folder), head)
+    return Model(_runtime(_network(bundle, key), device, cache), _head(bundle, key, cache))
 
 
-def network(spec: PromptModel) -> "torch.nn.Module":
-    from cabinscope_inference.models.hub import checkpoint
-    from cabinscope_inference.models.siglip import PictureEncoder
+def warm_cache(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> None:
+    """Download, convert and check whatever `load_model` will need."""
+    _head(bundle, key, cache)
+    if device == "cpu":
+        _converted(_network(bundle, key), cache)
+    else:
+        _network(bundle, key).build()
 
-    return PictureEncoder(checkpoint(spec.encoder, spec.revision))
+
+def load_encoder(spec: PromptModel | ProbeModel, feed: Feed, device: str, cache: Path) -> Runtime:
+    """The frozen part of a model, whose output is the head's input."""
+    return _runtime(_encoder(spec, feed), device, cache)
 
 
 def choose_device(wanted: Device) -> str:
@@ -93,21 +84,59 @@ def _has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
-def _prompt_head(spec: PromptModel, background: Sequence[str], cache: Path) -> Head:
-    groups = [
-        [template.replace("{}", prompt) for template in spec.templates for prompt in prompts]
-        for prompts in spec.prompts.values()
-    ]
+class _Network(NamedTuple):
+    """`identity` holds everything on which the network's output depends."""
 
-    def embed(folder: Path) -> None:
-        from cabinscope_inference.models.hub import checkpoint
-        from cabinscope_inference.models.siglip import embed_groups
+    identity: list[object]
+    feed: Feed
+    build: Callable[[], "torch.nn.Module"]
 
-        np.save(folder / "labels.npy", embed_groups(checkpoint(spec.encoder, spec.revision), groups).numpy())
 
-    embeddings = np.load(cached(cache, "prompts", [spec.encoder, spec.revision, groups], embed) / "labels.npy")
-    head_start = np.array([spec.margin * (label in background) for label in spec.labels], np.float32)
-    return Head(spec.sharpness * embeddings, head_start)
+def _network(bundle: Bundle, key: ModelKey) -> _Network:
+    spec = bundle.tracks[key.track].models[key.model]
+    feed = bundle.tracks[key.track].feeds[spec.feed]
+    if isinstance(spec, PromptModel | ProbeModel):
+        return _encoder(spec, feed)
+
+    def build() -> "torch.nn.Module":
+        from cabinscope_inference.networks import trained
+
+        return trained(bundle, key.track, key.model)
+
+    return _Network(list(key), feed, build)
+
+
+def _encoder(spec: PromptModel | ProbeModel, feed: Feed) -> _Network:
+    def build() -> "torch.nn.Module":
+        from cabinscope_inference.networks import encoder
+
+        return encoder(spec)
+
+    return _Network([spec.encoder, spec.revision, spec.grid], feed, build)
+
+
+def _runtime(network: _Network, device: str, cache: Path) -> Runtime:
+    if device == "cpu":
+        return cpu.OpenVinoRuntime(_converted(network, cache))
+    from cabinscope_inference.runtimes.eager import TorchRuntime
+
+    return TorchRuntime(network.build(), device)
+
+
+def _converted(network: _Network, cache: Path) -> Path:
+    shape = network.feed.shape
+    inputs = [network.identity, shape, cpu.VERSION]
+    return cached(cache, "networks", inputs, lambda draft: cpu.convert(network.build(), shape, draft))
+
+
+def _head(bundle: Bundle, key: ModelKey, cache: Path) -> Head | None:
+    track = bundle.tracks[key.track]
+    spec = track.models[key.model]
+    if isinstance(spec, PromptModel):
+        return prompt_head(spec, track.background, cache)
+    if isinstance(spec, ProbeModel):
+        return probe_head(spec, bundle.folder / weights_name(key.track, key.model))
+    return None
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -17,19 +17,27 @@ class Converter:
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()
 
-    def picture(self, frame: VideoFrame, crop: Crop, size: int) -> Pixels:
-        """The crop, stretched to [size, size, 3]."""
-        turns = round(frame.rotation / 90) % 4
-        upright_width, upright_height = _turned(frame.width, frame.height, turns)
-        width = min(upright_width, round(size / crop.width))
-        height = min(upright_height, round(size / crop.height))
+    def picture(self, frame: VideoFrame, crop: Crop, width: int, height: int | None = None) -> Pixels:
+        """The crop, stretched to [height, width, 3]; a square unless `height` is given."""
+        height, turns = height or width, _turns(frame)
+        upright_width, upright_height = upright_size(frame)
+        across, down = min(upright_width, round(width / crop.width)), min(upright_height, round(height / crop.height))
         scaled = self._reformatter.reformat(
-            frame, *_turned(width, height, turns), "rgb24", interpolation="AREA", threads=1
+            frame, *_turned(across, down, turns), "rgb24", interpolation="AREA", threads=1
         )
-        left, top = int(crop.left * width), int(crop.top * height)
-        rows, columns = max(1, round(crop.height * height)), max(1, round(crop.width * width))
+        left, top = int(crop.left * across), int(crop.top * down)
+        rows, columns = max(1, round(crop.height * down)), max(1, round(crop.width * across))
         upright = np.rot90(cast(Pixels, scaled.to_ndarray()), turns)
-        return cast(Pixels, cv2.resize(upright[top : top + rows, left : left + columns], (size, size)))
+        return cast(Pixels, cv2.resize(upright[top : top + rows, left : left + columns], (width, height)))
+
+
+def upright_size(frame: VideoFrame) -> tuple[int, int]:
+    """Width and height once the file's rotation is applied, which PyAV leaves to its caller."""
+    return _turned(frame.width, frame.height, _turns(frame))
+
+
+def _turns(frame: VideoFrame) -> int:
+    return round(frame.rotation / 90) % 4
 
 
 def _turned(width: int, height: int, turns: int) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from av.video.frame import VideoFrame
 from cabinscope_core.manifest import Feed
 from cabinscope_core.views import Crop
 from cabinscope_core.windows import Pixels, Reason
+from cabinscope_ingest.faces import FaceTracker
 from cabinscope_ingest.pictures import Converter
 from cabinscope_ingest.timeline import Shot
 from cabinscope_ingest.visibility import Visibility
@@ -28,6 +29,8 @@ class Sampler:
         self._feed, self._hop_s = feed, hop_s
         self._crop = feed.crop.within(view_crop)
         self._converter, self._visibility = Converter(), Visibility(view_crop)
+        self._face = FaceTracker(self._crop) if feed.follow_face else None
+        self._looked = -1  # The last window for which the face was looked for.
         self._ticks: dict[int, Pixels] = {}
         self._faults: dict[int, Reason | None] = {}
         self._next_tick = max(0, self._first_tick(0))
@@ -48,7 +51,7 @@ class Sampler:
         if self._judged == 0 and self._last is not None:
             self._judge(self._last)
             if isinstance(frame := self._last.decode(), VideoFrame):
-                self._ticks[self._next_tick] = self._convert(frame)
+                self._keep(self._convert(frame))
         while self._given < self._judged:
             yield self._give()
 
@@ -60,15 +63,23 @@ class Sampler:
         while (self._next_tick + 0.5) * self._feed.step_s < shot.end_s:
             if picture is None and isinstance(frame := shot.decode(), VideoFrame):
                 picture = self._convert(frame)
-            if picture is not None:
-                self._ticks[self._next_tick] = picture
+            self._keep(picture)
             self._next_tick += 1
             while self._first_tick(self._ticking) + self._feed.frames <= self._next_tick:
                 self._ticking += 1
             self._next_tick = max(self._next_tick, self._first_tick(self._ticking))
 
-    def _convert(self, frame: VideoFrame) -> Pixels:
-        return self._converter.picture(frame, self._crop, self._feed.size)
+    def _keep(self, picture: Pixels | None) -> None:
+        if picture is not None:
+            self._ticks[self._next_tick] = picture
+
+    def _convert(self, frame: VideoFrame) -> Pixels | None:
+        """None until a face that is to be followed has been found. Its crop moves only between windows."""
+        if self._face and self._looked < self._ticking:
+            self._looked = self._ticking
+            self._face.look(frame)
+        crop = self._face.crop if self._face else self._crop
+        return self._converter.picture(frame, crop, self._feed.size) if crop else None
 
     def _judge(self, shot: Shot) -> None:
         content, time_s = shot.decode(), (self._judged + 0.5) * self._hop_s
@@ -81,7 +92,7 @@ class Sampler:
         wanted = range(first, first + self._feed.frames)
         fault = self._faults.pop(self._given)
         present = [tick for tick in self._ticks if tick in wanted]
-        sample: Sample = fault or Reason.NO_FRAMES
+        sample: Sample = fault or (Reason.NO_FACE if self._face else Reason.NO_FRAMES)
         if present and not fault:
             # At the edge of the video or of a gap, the nearest frame stands in for those that are missing.
             sample = np.stack([self._ticks[_nearest(tick, present)] for tick in wanted])

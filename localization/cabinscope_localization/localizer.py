@@ -4,14 +4,13 @@ The output depends only on the windows and their order, so a localizer can be re
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cabinscope_core.manifest import Track
+from cabinscope_core.manifest import Labelling
 from cabinscope_core.results import EventKind, Result, Segment, Unobserved
 from cabinscope_core.windows import Fused, Reason
 from cabinscope_localization.runs import Decoder, Run
-from cabinscope_localization.viterbi import ViterbiDecoder
 
 
 class Event(NamedTuple):
@@ -26,8 +25,8 @@ Finding = Event | Unobserved
 
 
 class Localizer:
-    def __init__(self, name: str, track: Track, bundle_id: str) -> None:
-        self._name, self._track, self._labels, self._bundle_id = name, track, track.labels, bundle_id
+    def __init__(self, name: str, labelling: Labelling, new_decoder: Callable[[], Decoder], bundle_id: str) -> None:
+        self._name, self._labelling, self._new_decoder, self._bundle_id = name, labelling, new_decoder, bundle_id
         self.windows = 0
         self._decoder: Decoder | None = None
         self._blind: tuple[int, Reason] | None = None
@@ -59,10 +58,6 @@ class Localizer:
         self._duration_s = duration_s
         return self._close()
 
-    def _new_decoder(self) -> Decoder:
-        is_background = [label in self._track.background for label in self._labels]
-        return ViterbiDecoder(self._track.localizer, self._track.hop_s, is_background)
-
     def _close(self) -> list[Finding]:
         """End the current stretch, observed or not."""
         decoder, blind, self._decoder, self._blind = self._decoder, self._blind, None, None
@@ -89,7 +84,7 @@ class Localizer:
     def _event(self, kind: EventKind, number: int, run: Run) -> Event:
         segment = Segment(
             self._name,
-            self._labels[run.label],
+            self._labelling.labels[run.label],
             self._seconds(run.start),
             self._seconds(run.end),
             round(run.confidence, 3),
@@ -101,7 +96,7 @@ class Localizer:
     def _seconds(self, index: int) -> float:
         if index == self.windows and self._duration_s is not None:
             return self._duration_s
-        return round(index * self._track.hop_s, 3)
+        return round(index * self._labelling.hop_s, 3)
 
 
 def result_of(findings: Iterable[Finding], duration_s: float) -> Result:

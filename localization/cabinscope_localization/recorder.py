@@ -17,6 +17,7 @@ from cabinscope_core.database import Database, findings, scores, trips
 from cabinscope_core.results import Status, Unobserved
 from cabinscope_core.windows import Fused, TripEnd
 from cabinscope_localization.localizer import Finding, Localizer
+from cabinscope_localization.methods import localizers_for
 
 MAX_CACHED_TRIPS = 20_000
 
@@ -42,7 +43,7 @@ class Recorder:
             _store(db, [message for message in messages if message.trip_id in unfinished], unfinished)
             for trip_id, progress in unfinished.items():
                 # Out of the cache until the commit, so that a rollback leaves no localizer ahead of it.
-                localizers = self._cache.pop(trip_id, None) or self._new_localizers(progress.bundle_id)
+                localizers = self._cache.pop(trip_id, None) or localizers_for(self._bundles.get(progress.bundle_id))
                 for finding in _advance(db, progress, localizers):
                     events += _save(db, trip_id, finding, captured_at[trip_id])
                 if not _save_progress(db, progress, localizers):
@@ -51,10 +52,6 @@ class Recorder:
         while len(self._cache) > MAX_CACHED_TRIPS:
             del self._cache[next(iter(self._cache))]
         return Recorded(events, [trip_id for trip_id in captured_at if trip_id not in running])
-
-    def _new_localizers(self, bundle_id: str) -> Localizers:
-        tracks = self._bundles.get(bundle_id).tracks
-        return {name: Localizer(name, track, bundle_id) for name, track in tracks.items()}
 
 
 def _store(

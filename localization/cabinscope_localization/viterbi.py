@@ -1,12 +1,12 @@
 """The likeliest sequence of labels when each change has a cost, decided a fixed time behind the newest window."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from cabinscope_core.manifest import Viterbi
+from cabinscope_core.manifest import Labelling, Viterbi
 from cabinscope_core.windows import Floats, Fused
 from cabinscope_localization.runs import Run
 
@@ -21,8 +21,9 @@ class _Pending(NamedTuple):
 
 
 class ViterbiDecoder:
-    def __init__(self, settings: Viterbi, hop_s: float, is_background: Sequence[bool]) -> None:
-        self._is_background = is_background
+    def __init__(self, settings: Viterbi, labelling: Labelling) -> None:
+        hop_s = labelling.hop_s
+        self._is_background = is_background = [label in labelling.background for label in labelling.labels]
         self._switch_cost = settings.switch_cost / hop_s
         self._lag = max(1, round(settings.look_ahead_s / hop_s))
         self._labels = np.arange(len(is_background))

@@ -15,5 +15,5 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
         for path in package.rglob("*.*")
         if "__pycache__" not in path.parts
     }
-    assert {"cabinscope_core/starter/bundle.toml", "cabinscope_protos/v1/ingest.proto"} <= sources
+    assert {"cabinscope_core/bundles/starter/bundle.toml", "cabinscope_protos/v1/ingest.proto"} <= sources
     assert sources <= set(zipfile.ZipFile(wheel).namelist())

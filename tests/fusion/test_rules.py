@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cabinscope_core.bundle import Bundle
 from cabinscope_core.windows import Reason, Scores, Source
 from cabinscope_fusion.rules import ensemble, fuse
 from tests.support import bundles
@@ -37,4 +38,25 @@ def test_the_result_is_a_distribution(views):
 
 def test_no_view_means_unobserved_and_not_normal():
     fused = fuse(Scores("main", 0, {}, reason=Reason.COVERED), bundles.track())
+    assert (fused.distribution, fused.reason) == (None, Reason.COVERED)
+
+
+ENGAGEMENT = Bundle.open("simulated").tracks["engagement"]
+PARTS = {
+    Source("engagement", "dash"): np.float32([0.25, 0.75]),
+    Source("da", "rear"): np.float32([0.8, 0.2]),
+    Source("nda", "rear"): np.float32([0.4, 0.3, 0.2, 0.1]),
+}
+
+
+def test_engagement_scales_each_branch_as_in_eq_4_to_6():
+    fused = fuse(Scores("engagement", 0, PARTS), ENGAGEMENT)
+    assert fused.distribution == pytest.approx([0.2, 0.05, 0.3, 0.225, 0.15, 0.075])
+    assert list(fused.views) == ["dash", "rear"]
+
+
+@pytest.mark.parametrize("lost", ["dash", "rear"])
+def test_without_one_of_its_feeds_the_engagement_track_is_unobserved(lost):
+    left = {source: each for source, each in PARTS.items() if source.view != lost}
+    fused = fuse(Scores("engagement", 0, left, reason=Reason.COVERED), ENGAGEMENT)
     assert (fused.distribution, fused.reason) == (None, Reason.COVERED)

@@ -4,8 +4,10 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cabinscope_core.manifest import Viterbi
 from cabinscope_core.results import Unobserved
 from cabinscope_localization.localizer import Localizer, result_of
+from cabinscope_localization.viterbi import ViterbiDecoder
 from tests.support import bundles
 
 scripts = st.lists(st.tuples(st.sampled_from("0012?"), st.integers(1, 15)), min_size=1, max_size=12).map(
@@ -15,7 +17,8 @@ scripts = st.lists(st.tuples(st.sampled_from("0012?"), st.integers(1, 15)), min_
 
 def timed_findings(script, duration_s=None):
     """Each finding, with the number of windows that had come when it was made."""
-    localizer = Localizer("main", bundles.track(), "id")
+    labelling = bundles.track().labelling
+    localizer = Localizer("main", labelling, lambda: ViterbiDecoder(Viterbi(), labelling), "id")
     found = [(each.index + 1, finding) for each in bundles.windows(script) for finding in localizer.push(each)]
     return found + [(len(script), finding) for finding in localizer.finish(duration_s or len(script))]
 

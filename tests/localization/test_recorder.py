@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cabinscope_core.bundle import BundleStore
+from cabinscope_core.bundle import BundleStore, write_bundle
 from cabinscope_core.codec import Message
 from cabinscope_core.database import Database, findings, trips
 from cabinscope_core.results import SegmentFilter
@@ -24,7 +24,7 @@ def record(tmp_path_factory):
     """Records a new trip from batches, each given to one of some replicas; returns all that was stored."""
     home = tmp_path_factory.mktemp("home")
     database, store = Database(Settings(home=home)), BundleStore(home / "bundles")
-    bundle = store.add(bundles.write(home / "bundle", bundles.manifest()))
+    bundle = store.add(write_bundle(bundles.manifest(), home / "bundle", []))
 
     def run(batches):
         trip_id, replicas = uuid.uuid4().hex, {}

@@ -32,12 +32,6 @@ def manifest(**tracks):
     return Manifest(format=1, name="test", licence="none", tracks=tracks or {"main": track()})
 
 
-def write(folder, contents):
-    folder.mkdir(parents=True)
-    (folder / MANIFEST).write_text(tomli_w.dumps(contents.model_dump(mode="json", exclude_none=True)))
-    return Bundle.open(folder)
-
-
 def ball_bundle(folder):
     """A copy of the starter with other prompts, as a user would make it. It reports `red_ball`."""
     Bundle.open().copy_to(folder)

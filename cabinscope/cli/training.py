@@ -1,0 +1,158 @@
+"""Commands that make models and the data for them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cabinscope.cli import arguments as given
+from cabinscope.cli import output
+from cabinscope_core.errors import InputError, invalid
+from cabinscope_core.settings import Settings
+from cabinscope_core.views import View, view_name
+from cabinscope_training.options import Architecture, Options
+
+if TYPE_CHECKING:
+    from typer.models import OptionInfo
+
+
+def _option(panel: str, text: str, *names: str, **more: Any) -> "OptionInfo":
+    option: OptionInfo = typer.Option(*names, help=text, rich_help_panel=panel, **more)
+    return option
+
+
+_REGION = "VIEW[=L,T,R,B]"
+
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder.")]
+Size = Annotated[int | None, _option("Model", "The side of the picture; the paper's by default.", metavar="PIXELS")]
+Frames = Annotated[int | None, _option("Model", "Frames in a clip; suited to the video by default.")]
+Step = Annotated[float | None, _option("Model", "Seconds between a clip's frames; suited to the video by default.")]
+Width = Annotated[int | None, _option("Model", "Channels of the first stage, or VideoMAE's hidden size.")]
+Depth = Annotated[int | None, _option("Model", "VideoMAE's layers.")]
+Epochs = Annotated[float | None, _option("Recipe", "Clips to draw for each second of video.")]
+Batch = Annotated[int | None, _option("Recipe", "Clips a step.")]
+LearningRate = Annotated[float | None, _option("Recipe", "The highest learning rate.")]
+Seed = Annotated[int, _option("Recipe", "Seeds the weights and the order of clips.")]
+
+
+def train(
+    data: given.DataArgument,
+    model: Annotated[Architecture, typer.Option(help="`probe` is the quickest, and the best on little data.")],
+    folder: Output,
+    labels: given.LabelsOption = None,
+    background: given.BackgroundOption = None,
+    hold_out: Annotated[list[str] | None, typer.Option(metavar="DRIVER,...", help="Drivers to leave out.")] = None,
+    fold: Annotated[str | None, typer.Option(metavar="K/N", help="Leave out the Kth of N groups of drivers.")] = None,
+    track: Annotated[str | None, typer.Option(help="The track's name: distraction or engagement by default.")] = None,
+    size: Size = None,
+    frames: Frames = None,
+    step_s: Step = None,
+    width: Width = None,
+    depth: Depth = None,
+    start_from: Annotated[
+        str | None, _option("Model", "A VideoMAE checkpoint: a folder or a Hugging Face id.", "--from")
+    ] = None,
+    view_weights: Annotated[Literal["equal", "paper"], _option("Model", "How much each view counts.")] = "equal",
+    face: Annotated[
+        str | None,
+        _option("Engagement track", "The view with the face, and a fixed region if wanted.", metavar=_REGION),
+    ] = None,
+    hands: Annotated[
+        str | None, _option("Engagement track", "The view and region with the hands.", metavar=_REGION)
+    ] = None,
+    da: Annotated[
+        list[str] | None, _option("Engagement track", "The labels that are driving activities.", metavar="LABEL,...")
+    ] = None,
+    recipe: Annotated[Literal["default", "paper"], _option("Recipe", "The optimiser and its schedule.")] = "default",
+    epochs: Epochs = None,
+    batch: Batch = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+) -> None:
+    """Train a bundle on labelled video. If it is interrupted, the same command resumes it."""
+    options = _options(
+        model=model,
+        track=track,
+        size=size,
+        frames=frames,
+        step_s=step_s,
+        width=width,
+        depth=depth,
+        start_from=start_from,
+        view_weights=view_weights,
+        face=_region(face),
+        hands=_region(hands),
+        da=given.listed(da),
+        recipe=recipe,
+        epochs=epochs,
+        batch=batch,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    dataset = given.read_dataset(data, labels, background)
+    dataset = dataset.without(dataset.held_out(given.listed(hold_out), fold))
+    from cabinscope_training import training
+
+    with output.stages() as report:
+        bundle = training.train(dataset, options, folder, Settings.from_environment(), report)
+    ((name, trained),) = bundle.tracks.items()
+    summary = (
+        f"Wrote {folder}: the track {name}, from {len(dataset.drivers)} drivers, with {', '.join(trained.labels)}."
+    )
+    output.out.print(summary, soft_wrap=True)
+
+
+def pretrain(
+    videos: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of video; no labels are needed.")],
+    folder: Output,
+    size: Size = None,
+    frames: Frames = None,
+    step_s: Step = None,
+    width: Width = None,
+    depth: Depth = None,
+    epochs: Epochs = None,
+    batch: Batch = None,
+    learning_rate: LearningRate = None,
+    seed: Seed = 0,
+) -> None:
+    """Teach a VideoMAE what your cabins look like, as a start for `train --from`."""
+    from cabinscope_training.datasets import video_files
+
+    shape = {"size": size, "frames": frames, "step_s": step_s, "width": width, "depth": depth}
+    options = _options(model="videomae", **shape, epochs=epochs, batch=batch, learning_rate=learning_rate, seed=seed)
+    if not (views := [View(path) for path in video_files(videos)]):
+        raise InputError(f"{videos}: there is no video in this folder")
+    from cabinscope_training import pretraining
+
+    with output.stages() as report:
+        pretraining.pretrain(views, options, folder, Settings.from_environment(), report)
+    output.out.print(f"Wrote {folder}. Pass it to `cabinscope train --model videomae --from`.", soft_wrap=True)
+
+
+def simulate(
+    folder: Output,
+    drivers: Annotated[int, typer.Option(min=1, max=1000, help="How many, with a trip of about 85 s each.")] = 4,
+    seed: Annotated[int, typer.Option(min=0, help="The first driver's seed; the others count on from it.")] = 0,
+) -> None:
+    """Write simulated three-view trips, with labels, as a folder that `train` and `evaluate` take."""
+    from cabinscope_training.simulator import trips
+
+    with output.progress("Simulating") as advance:
+        trips.simulate(folder, range(seed, seed + drivers), advance)
+    output.out.print(f"Wrote {drivers} simulated trips to {folder}.", soft_wrap=True)
+
+
+def _options(**chosen: object) -> Options:
+    from pydantic import ValidationError
+
+    try:
+        return Options.model_validate(chosen)
+    except ValidationError as error:
+        raise invalid("options", error) from error
+
+
+def _region(text: str | None) -> dict[str, object] | None:
+    if text is None:
+        return None
+    view, _, crop = text.partition("=")
+    return {"view": view_name(view), "crop": given.read_crop(crop) if crop else None}

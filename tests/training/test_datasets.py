@@ -1,0 +1,45 @@
+import math
+
+import pytest
+
+from cabinscope_core.errors import InputError
+from cabinscope_training.datasets import Dataset
+
+
+def dataset(folder, rows, *videos):
+    (folder / "labels.csv").write_text("\n".join(["recording,driver,label,start_s,end_s", *rows]))
+    for name in videos:
+        (folder / name).touch()
+    return Dataset.open(folder)
+
+
+def views(data):
+    return {recording.name: [view.name for view in recording.views] for recording in data.recordings}
+
+
+def test_videos_are_found_by_name_and_view(tmp_path):
+    rows = [f"{name},x,eating,0,1" for name in ("a", "b", "c.1", "13522_5")]
+    names = ("A.MP4", "b.dash.mkv", "b.Rear.mp4", "c.1.mp4", "other.mp4", "Rear_view_user_id_13522_NoAudio_5.MP4")
+    expected = {"13522_5": ["rear"], "a": ["cabin"], "b": ["rear", "dash"], "c.1": ["cabin"]}
+    assert views(dataset(tmp_path, rows, *names)) == expected
+
+
+def test_a_recording_with_no_video_is_named(tmp_path):
+    with pytest.raises(InputError, match="no video for the recording b"):
+        dataset(tmp_path, ["a,x,eating,0,1", "b,x,eating,0,1"], "a.mp4")
+
+
+def test_time_between_rows_is_normal_only_if_no_row_is(tmp_path):
+    (filled,) = dataset(tmp_path, ["a,x,eating,5,9"], "a.mp4").recordings
+    assert filled.spans == (("normal", 0, 5), ("eating", 5, 9), ("normal", 9, math.inf))
+    (sparse,) = dataset(tmp_path, ["a,x,eating,5,9", "a,x,normal,20,30"]).recordings
+    assert sparse.spans == (("eating", 5, 9), ("normal", 20, 30))
+
+
+def test_folds_hold_each_driver_out_once_with_all_their_recordings(tmp_path):
+    data = dataset(tmp_path, [f"r{i},d{i % 7},eating,0,1" for i in range(20)], *(f"r{i}.mp4" for i in range(20)))
+    folds = [data.held_out([], f"{k}/3") for k in (1, 2, 3)]
+    assert sorted(driver for fold in folds for driver in fold) == data.drivers
+    assert not {each.driver for each in data.without(folds[0]).recordings} & set(folds[0])
+    with pytest.raises(InputError, match="no driver d9"):
+        data.held_out(["d9"], None)

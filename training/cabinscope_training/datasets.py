@@ -1,0 +1,128 @@
+"""A folder of labelled recordings, and its splits, which are always by driver."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from cabinscope_core.errors import InputError
+from cabinscope_core.views import DEFAULT_VIEW, View, view_name
+from cabinscope_training.labels import Span, ai_city_video, read_labels
+from cabinscope_training.presets import BACKGROUND_LABELS
+from cabinscope_training.tables import snake_case
+
+VIDEO_SUFFIX = re.compile(r"\.(3gp|asf|avi|dav|flv|h26[45]|m2ts|m4v|mkv|mov|mp4|mpg|m?ts|webm|wmv)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    driver: str
+    spans: tuple[Span, ...]
+    views: tuple[View, ...]
+    """Empty in a folder of scores."""
+
+    def spans_with(self, background: str) -> Iterator[Span]:
+        """The spans, with `background` before, between and after them."""
+        reached_s = 0.0
+        for span in self.spans:
+            if span.start_s > reached_s:
+                yield Span(background, reached_s, span.start_s)
+            yield span
+            reached_s = max(reached_s, span.end_s)
+        yield Span(background, reached_s, math.inf)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """If no row has the background label, it fills the time between rows. Otherwise that time is unlabelled."""
+
+    recordings: tuple[Recording, ...]
+    background: str
+
+    @classmethod
+    def open(cls, folder: Path, labels: Path | None = None, background: str | None = None, videos: bool = True) -> Self:
+        """Unless it is named, the background is `normal`, or `driving` if the labels use that instead."""
+        labelled = read_labels([labels] if labels else _label_files(folder))
+        found = find_videos(folder, labelled) if videos else {}
+        if videos and (missing := [name for name in labelled if name not in found]):
+            raise InputError(f"{folder}: no video for the recording {missing[0]}; expected NAME.mp4 or NAME.VIEW.mp4")
+        recordings = [
+            Recording(name, each.driver, tuple(each.spans), tuple(found.get(name, ())))
+            for name, each in sorted(labelled.items())
+        ]
+        used = {span.label for recording in recordings for span in recording.spans}
+        candidates = [snake_case(background)] if background else BACKGROUND_LABELS
+        if present := [label for label in candidates if label in used]:
+            return cls(tuple(recordings), present[0])
+        filled = (replace(each, spans=tuple(each.spans_with(candidates[0]))) for each in recordings)
+        return cls(tuple(filled), candidates[0])
+
+    @property
+    def drivers(self) -> list[str]:
+        return sorted({recording.driver for recording in self.recordings})
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The background comes first."""
+        used = {span.label for recording in self.recordings for span in recording.spans}
+        return (self.background, *sorted(used - {self.background}))
+
+    def without(self, drivers: Collection[str]) -> Self:
+        unwanted = {driver.casefold() for driver in drivers}
+        return replace(
+            self, recordings=tuple(each for each in self.recordings if each.driver.casefold() not in unwanted)
+        )
+
+    def held_out(self, drivers: Sequence[str], fold: str | None) -> list[str]:
+        """The drivers that are named, and those of fold `K/N`: every Nth in order of id, from the Kth."""
+        if unknown := {each.casefold() for each in drivers} - {each.casefold() for each in self.drivers}:
+            raise InputError(f"the labels have no driver {min(unknown)}")
+        if fold is None:
+            return list(drivers)
+        parts = re.fullmatch(r"(\d+)/(\d+)", fold)
+        if not parts or not 1 <= int(parts[1]) <= int(parts[2]) <= len(self.drivers):
+            raise InputError(
+                f"--fold {fold}: give K/N, with K from 1 to N, and N at most the {len(self.drivers)} drivers"
+            )
+        return [*drivers, *self.drivers[int(parts[1]) - 1 :: int(parts[2])]]
+
+
+def video_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    return [path for path in _visible(folder) if VIDEO_SUFFIX.fullmatch(path.suffix)]
+
+
+def find_videos(folder: Path, recordings: Collection[str]) -> dict[str, list[View]]:
+    """The views of those of these recordings that have any."""
+    spelt = {name.casefold(): name for name in recordings}
+    found: dict[str, list[View]] = {}
+    for path in video_files(folder):
+        stem, _, view = path.stem.rpartition(".")
+        readings = [(path.stem, DEFAULT_VIEW), (path.name, DEFAULT_VIEW), (stem, view)]
+        if ai_city := ai_city_video(path.stem):
+            readings.append((ai_city[0], ai_city[2]))
+        for name, view in [each for each in readings if each[0].casefold() in spelt][:1]:
+            views = found.setdefault(spelt[name.casefold()], [])
+            if twin := [each.path for each in views if each.name == view_name(view)]:
+                raise InputError(f"{twin[0]} and {path} are both the view {view} of {name}")
+            views.append(View(path, view))
+    return found
+
+
+def _label_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    tables = [path for path in _visible(folder) if path.suffix.lower() == ".csv"]
+    own = [path for path in tables if path.name.lower() == "labels.csv"]
+    if not (files := own or [path for path in tables if "user_id" in path.name.lower()]):
+        raise InputError(f"{folder}: there is no labels.csv, and no AI City label file; name one with --labels")
+    return files
+
+
+def _visible(folder: Path) -> list[Path]:
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))

@@ -1,0 +1,78 @@
+"""Reads a CSV as people and spreadsheets save it, and the times in it as people type them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from cabinscope_core.errors import InputError, LimitError
+
+MAX_BYTES = 256 << 20
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` are by column name, in snake case. `where` is the file and line."""
+
+    where: str
+    cells: dict[str, str]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}")
+
+    def text(self, column: str) -> str:
+        if not self.cells.get(column):
+            raise self.error(f"{column} is empty")
+        return self.cells[column]
+
+    def seconds(self, column: str) -> float:
+        """From `75.5`, `75,5`, `75.5 s`, `1:15.5` or `0:01:15.5`."""
+        text = self.text(column)
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise self.error(f"{column} {text} could be thousands or a fraction; write it without a comma")
+        spelt = re.fullmatch(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)\s*(?:s|secs?|seconds?)?", text, re.I)
+        if spelt:
+            hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in spelt.groups())
+            if (not spelt[2] or seconds < 60) and (not spelt[1] or minutes < 60):
+                return 3600 * hours + 60 * minutes + seconds
+        raise self.error(f"{column} {text[:40]!r} is not a time; write seconds, M:SS or H:MM:SS")
+
+
+def snake_case(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+def read_rows(path: Path, is_header: Callable[[Set[str]], bool], header: str) -> Iterator[Row]:
+    """The rows below the first line that `is_header` accepts. `header` describes it, for when there is none."""
+    if path.stat().st_size > MAX_BYTES:
+        raise LimitError(f"{path}: past the limit of {MAX_BYTES >> 20} MiB for a table")
+    try:
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        for skipped, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+            for separator in _SEPARATORS:
+                names = [snake_case(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
+                if is_header(set(names)):
+                    yield from _rows(path, lines[skipped + 1 :], skipped + 1, separator, names)
+                    return
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
+    except csv.Error as error:
+        raise InputError(f"{path}: not a CSV file: {error}") from error
+    raise InputError(f"{path}: no header with the columns {header}")
+
+
+def _rows(path: Path, lines: list[str], skipped: int, separator: str, names: list[str]) -> Iterator[Row]:
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{path}, line {skipped}: there are two columns called {twice[0]}")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for raw in reader:
+        cells = [cell.strip() for cell in raw]
+        row = Row(f"{path}, line {skipped + reader.line_num}", dict(zip(names, cells, strict=False)))
+        if any(cells[len(names) :]):
+            raise row.error("more cells than the header has; a decimal comma needs quotes or another separator")
+        if any(cells) and [snake_case(cell) for cell in cells] != names:
+            yield row
