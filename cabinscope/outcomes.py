@@ -1,21 +1,19 @@
-"""Runs bundles over labelled recordings, for evaluation."""
+"""Runs bundles or localization methods over labelled recordings, for evaluation."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cabinscope.analysis import Analyzer, OnProgress
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.errors import InputError
-from cabinscope_core.results import Result
+from cabinscope_core.score_files import ScoreFile
 from cabinscope_core.windows import Fused
 from cabinscope_training.datasets import Dataset
 from cabinscope_training.evaluation import Outcome
+from cabinscope_training.scores import Localization
 
 
-def outcomes_of(
-    bundles: Sequence[str | Path], dataset: Dataset, track: str | None, advance: OnProgress
-) -> list[Outcome]:
+def of_video(bundles: Sequence[str | Path], dataset: Dataset, track: str | None, advance: OnProgress) -> list[Outcome]:
     """Each recording goes through the first bundle that was not trained on its driver, if there is one."""
     outcomes, remaining = [], dataset
     for analyzer in map(Analyzer, bundles):
@@ -24,13 +22,20 @@ def outcomes_of(
         remaining = remaining.without(unseen.drivers)
         for recording in unseen.recordings:
             windows: list[Fused] = []
-            result = only_track(analyzer.analyze(recording.views, on_window=windows.append), name)
+            result = analyzer.analyze(recording.views, on_window=windows.append).of_track(name)
             labelling = analyzer.bundle.tracks[name].labelling
             outcomes.append(Outcome(recording, labelling, [each for each in windows if each.track == name], result))
             advance(len(outcomes), len(dataset.recordings))
     if not outcomes:
         raise InputError("the bundle was trained on all of these drivers: train it with --fold or --hold-out")
     return outcomes
+
+
+def of_scores(localization: Localization, dataset: Dataset, files: Mapping[str, ScoreFile]) -> list[Outcome]:
+    unseen = dataset.without(localization.fitted.description.drivers if localization.fitted else ())
+    if not unseen.recordings:
+        raise InputError("the ranker was fitted on all of these drivers: fit it with --fold or --hold-out")
+    return [localization.outcome(recording, files[recording.name]) for recording in unseen.recordings]
 
 
 def track_for(bundle: Bundle, dataset: Dataset, wanted: str | None) -> str:
@@ -42,10 +47,3 @@ def track_for(bundle: Bundle, dataset: Dataset, wanted: str | None) -> str:
     if len(dataset.labels) > 1 and not shared[name]:
         raise InputError(f"the track {name} has none of the labels {', '.join(dataset.labels[1:])}")
     return name
-
-
-def only_track(result: Result, track: str) -> Result:
-    segments = tuple(each for each in result.segments if each.track == track)
-    return replace(
-        result, segments=segments, unobserved=tuple(each for each in result.unobserved if each.track == track)
-    )

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import hypothesis
+import numpy as np
 import pytest
 import redis
 
@@ -14,6 +15,8 @@ from cabinscope.cluster.addresses import PORTS, with_ports
 from cabinscope.cluster.supervisor import Cluster
 from cabinscope_core.bus import Bus
 from cabinscope_core.settings import Settings
+from cabinscope_training.fitting import fit
+from cabinscope_training.scores import labelled_scores
 from tests.support import bundles, videos
 from tests.support.waiting import eventually
 
@@ -114,3 +117,31 @@ def own_cache(monkeypatch):
         monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{Path(redis_server.program(real)).parent}")
         monkeypatch.setenv("CABINSCOPE_CACHE", folder)
         yield
+
+
+@pytest.fixture(scope="session")
+def score_data(tmp_path_factory):
+    """Noisy scores of four drivers, `d0` to `d3`, from a good view and a blurred one."""
+    folder, random = tmp_path_factory.mktemp("scores"), np.random.default_rng(0)
+    rows = ["recording,driver,label,start_s,end_s"]
+    for driver in range(4):
+        script = ""
+        for label in random.integers(1, 3, 30):
+            script += "0" * random.integers(5, 20)
+            length = random.integers(2, 20)
+            rows.append(f"r{driver},d{driver},{bundles.LABELS[label]},{len(script)},{len(script) + length}")
+            script += str(label) * length
+        views = {
+            view: [each.distribution for each in bundles.windows(script + "0" * 9, certainty=certainty, noise=random)]
+            for view, certainty in (("cabin", 0.8), ("blurred", 0.45))
+        }
+        np.savez(folder / f"r{driver}.npz", labels=bundles.LABELS, hop_s=1.0, **views)
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fitted(score_data):
+    """On all of those drivers but `d0`."""
+    dataset, scores = labelled_scores(score_data, None, None, None)
+    return fit(dataset.without(["d0"]), scores, 0, lambda *_: None)[0]

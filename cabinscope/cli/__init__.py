@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cabinscope.cli import bundles, clusters, demo, evaluation, training, trips
+from cabinscope.cli import bundles, clusters, demo, evaluation, scores, training, trips
 from cabinscope_core.errors import CabinscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -16,6 +16,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Trips": (trips.analyze, demo.demo),
     "Cluster": (clusters.up, trips.submit, trips.watch, trips.segments, clusters.serve),
     "Models": (training.train, training.pretrain, training.simulate),
+    "Saved scores": (scores.fit, scores.localize),
     "Measuring": (evaluation.evaluate, evaluation.explain, evaluation.models),
 }
 for panel, commands in _PANELS.items():

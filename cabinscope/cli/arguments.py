@@ -50,6 +50,9 @@ LabelsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The lab
 BackgroundOption = Annotated[
     str | None, typer.Option(metavar="LABEL", help="The label that is never a segment: normal or driving by default.")
 ]
+TrackOption = Annotated[str | None, typer.Option("--track", help="Which track, if there are several.")]
+HoldOutOption = Annotated[list[str] | None, typer.Option(metavar="DRIVER,...", help="Drivers to leave out.")]
+FoldOption = Annotated[str | None, typer.Option(metavar="K/N", help="Leave out the Kth of N groups of drivers.")]
 
 
 def read_dataset(data: Path, labels: Path | None, background: str | None) -> "Dataset":

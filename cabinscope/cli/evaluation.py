@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, scores
+from cabinscope_core.errors import InputError
 from cabinscope_core.settings import Settings
 
 if TYPE_CHECKING:
-    from cabinscope_training.evaluation import Report
+    from cabinscope_training.evaluation import Outcome, Report
 
 
 def evaluate(
@@ -22,23 +23,32 @@ def evaluate(
     ] = None,
     labels: given.LabelsOption = None,
     background: given.BackgroundOption = None,
-    track: Annotated[str | None, typer.Option(help="By default, the track that has the data's labels.")] = None,
+    track: given.TrackOption = None,
+    method: scores.MethodOption = None,
+    fitted: scores.FittedOption = None,
+    false_per_hour: scores.BudgetOption = None,
+    once_per_class: scores.OnceOption = False,
     plots: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where to write pictures.")] = None,
     as_json: given.JsonOption = False,
 ) -> None:
-    """Measure a bundle on labelled video, using only the drivers that it was not trained on."""
-    from cabinscope.outcomes import outcomes_of
+    """Measure a bundle on labelled video, or a method on labelled scores, using only drivers that it has not seen."""
+    from cabinscope import outcomes
     from cabinscope_training import evaluation
+    from cabinscope_training.scores import labelled_scores, score_paths
 
-    dataset = given.read_dataset(data, labels, background)
+    localization = scores.read_localization(method, fitted, false_per_hour, once_per_class)
     with output.progress("Evaluating") as advance:
-        outcomes = outcomes_of(bundles or [Settings.from_environment().bundle], dataset, track, advance)
-    report = evaluation.evaluate(outcomes, dataset.background)
+        if not bundles and data.is_dir() and score_paths(data):
+            dataset, files = labelled_scores(data, labels, track, background)
+            found = outcomes.of_scores(localization, dataset, files)
+        elif method or fitted or once_per_class:
+            raise InputError("--method, --fitted and --once-per-class are for a folder of scores, with no --bundle")
+        else:
+            dataset = given.read_dataset(data, labels, background)
+            found = outcomes.of_video(bundles or [Settings.from_environment().bundle], dataset, track, advance)
+    report = evaluation.evaluate(found, dataset.background)
     if plots:
-        from cabinscope_training.plots import confusion_matrix
-
-        plots.mkdir(parents=True, exist_ok=True)
-        confusion_matrix(report.confusion, plots / "confusion.png")
+        _draw(report, found, plots)
     if as_json:
         print(json.dumps(asdict(report)))
     else:
@@ -82,6 +92,16 @@ def models(as_json: given.JsonOption = False) -> None:
         for each in counts
     )
     output.print_table(("Model", "Clip", "Parameters", "FLOPs"), rows)
+
+
+def _draw(report: "Report", outcomes: "list[Outcome]", folder: Path) -> None:
+    from cabinscope_training import plots
+
+    folder.mkdir(parents=True, exist_ok=True)
+    plots.confusion_matrix(report.confusion, folder / "confusion.png")
+    plots.reliability(report.reliability, folder / "reliability.png")
+    for recording, labelling, windows, result in outcomes:
+        plots.timeline(labelling, windows, result, recording.spans, folder / f"timeline-{recording.name}.png")
 
 
 def _print_report(report: "Report") -> None:

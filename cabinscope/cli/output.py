@@ -5,9 +5,10 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from rich.console import Console
@@ -65,16 +66,25 @@ def _bar(first: str) -> Iterator[Callable[[str, float, float], None]]:
         )
 
 
+@contextmanager
+def redirected(path: Path | None) -> Iterator[None]:
+    """Send what is printed to a file, if one is given."""
+    with path.open("w", encoding="utf-8") if path else nullcontext(sys.stdout) as file, redirect_stdout(file):
+        yield
+
+
+def spans(result: Result) -> list[Segment | Unobserved]:
+    return sorted([*result.segments, *result.unobserved], key=lambda span: span.start_s)
+
+
 def print_result(result: Result, style: Style) -> None:
-    spans: list[Segment | Unobserved] = [*result.segments, *result.unobserved]
-    spans.sort(key=lambda span: span.start_s)
     if style == "json":
         print(json.dumps(result.to_dict()))
     elif style == "csv":
-        print_csv(("track", "label", "start_s", "end_s", "confidence", "reason"), map(_csv_row, spans))
+        print_csv(("track", "label", "start_s", "end_s", "confidence", "reason"), map(csv_row, spans(result)))
     else:
-        if spans:
-            print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans))
+        if spans(result):
+            print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans(result)))
         out.print(summary(result), soft_wrap=True)
 
 
@@ -139,7 +149,7 @@ def _table_row(span: Segment | Unobserved) -> tuple[str, ...]:
     return clock(span.start_s), clock(span.end_s), span.label, f"{span.confidence:.0%}", span.track
 
 
-def _csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
+def csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
     if isinstance(span, Unobserved):
         return span.track, "unobserved", span.start_s, span.end_s, "", span.reason
     return span.track, span.label, span.start_s, span.end_s, span.confidence, ""

@@ -1,6 +1,7 @@
 """Commands about trips and their segments."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,9 +10,11 @@ from cabinscope.cli import arguments as given
 from cabinscope.cli import output
 from cabinscope_core.results import Result, SegmentFilter
 from cabinscope_core.views import View
+from cabinscope_core.windows import Fused
 
 if TYPE_CHECKING:
     from cabinscope.client import Client
+    from cabinscope_core.bundle import Bundle
 
 
 def analyze(
@@ -21,14 +24,25 @@ def analyze(
     stream: given.StreamOption = None,
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
+    save_scores: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz|FOLDER", help="Keep the scores, for `localize` and `fit`.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", callback=given.picture_path, help="Draw the time line.")
+    ] = None,
 ) -> None:
     """Find the driver's activities in one trip, in this process."""
-    from cabinscope import analysis
+    from cabinscope.analysis import Analyzer
 
     style, views = output.style_of(as_json, as_csv), given.read_views(videos, crop, stream)
+    if save_scores and save_scores.suffix.lower() != ".npz":
+        save_scores /= f"{views[0].path.stem.removesuffix(f'.{views[0].name}')}.npz"
+    analyzer = Analyzer(bundle)
+    windows: list[Fused] = []
     with output.progress("Analysing") as advance:
-        result = analysis.analyze(views, bundle=bundle, on_progress=advance)
+        result = analyzer.analyze(views, advance, windows.append if save_scores or plot else None)
     output.print_result(result, style)
+    _keep(analyzer.bundle, windows, result, save_scores, plot)
 
 
 def submit(
@@ -93,3 +107,18 @@ def upload_and_wait(client: "Client", views: Sequence[View], vehicle: str = "", 
         trip = client.upload(views, vehicle_id=vehicle, driver_id=driver, on_progress=advance)
     with output.progress("Analysing") as advance:
         return client.wait(trip.trip_id, on_progress=advance)
+
+
+def _keep(bundle: "Bundle", windows: Sequence[Fused], result: Result, scores: Path | None, plot: Path | None) -> None:
+    """With several tracks, each gets its own files, as NAME.TRACK.SUFFIX."""
+    for name, track in bundle.tracks.items():
+        own, infix = [window for window in windows if window.track == name], f".{name}" * (len(bundle.tracks) > 1)
+        if scores:
+            from cabinscope_core.score_files import ScoreFile
+
+            scores.parent.mkdir(parents=True, exist_ok=True)
+            ScoreFile.of(track, own, result.duration_s).save(scores.with_stem(scores.stem + infix))
+        if plot:
+            from cabinscope_training.plots import timeline
+
+            timeline(track.labelling, own, result.of_track(name), None, plot.with_stem(plot.stem + infix))

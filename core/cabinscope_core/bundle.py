@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from cabinscope_core.errors import InputError, invalid
 from cabinscope_core.files import building
-from cabinscope_core.manifest import FORMAT, Manifest, Track
+from cabinscope_core.manifest import FORMAT, Manifest, Ranker, Track
 from cabinscope_core.model_specs import PromptModel
 
 MANIFEST = "bundle.toml"
@@ -35,9 +35,12 @@ class Bundle:
             folder = folder.parent
         manifest = _read_manifest(folder / MANIFEST)
         for name, track in manifest.tracks.items():
-            for model, spec in track.models.items():
-                if not isinstance(spec, PromptModel) and not (folder / weights_name(name, model)).is_file():
-                    raise InputError(f"{folder}: the weights {weights_name(name, model)} are missing")
+            files = [
+                weights_name(name, each) for each, spec in track.models.items() if not isinstance(spec, PromptModel)
+            ]
+            for file_name in files + [fitted_name(name)] * isinstance(track.localizer, Ranker):
+                if not (folder / file_name).is_file():
+                    raise InputError(f"{folder}: the weights {file_name} are missing")
         digest = hashlib.sha256()
         for path in _contents(folder):
             with path.open("rb") as file:
@@ -74,6 +77,10 @@ class BundleStore:
 
 def weights_name(track: str, model: str) -> str:
     return f"{track}.{model}.safetensors"
+
+
+def fitted_name(track: str) -> str:
+    return f"{track}.localizer.fitted.safetensors"
 
 
 def write_bundle(manifest: Manifest, folder: Path, weights_from: Sequence[Path]) -> Bundle:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Final, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.model_specs import ModelSpec
@@ -12,6 +12,8 @@ from cabinscope_core.views import WHOLE, Crop, check_names
 from cabinscope_core.windows import Source
 
 FORMAT: Final = 1
+BACKGROUND_LABELS = ("normal", "driving")
+"""What the background is taken to be called, where nothing says."""
 BRANCHES = ("da", "nda")
 """Driving activities and non-driving activities."""
 
@@ -58,12 +60,40 @@ class Engagement(Section):
 
 
 class Viterbi(Section):
-    """The likeliest sequence of labels when each change of label has a cost."""
+    """The likeliest sequence of labels when each activity costs something to start.
+
+    The defaults suit a model whose clips are longer than its hop, so that neighbours share frames and mistakes.
+    """
 
     method: Literal["viterbi"] = "viterbi"
-    switch_cost: float = Field(default=2.0, ge=0)
+    start_cost: float = Field(default=5.0, ge=0)
     """In units of log-probability times seconds."""
+    floor: float = Field(default=0.15, gt=0, le=1)
+    """Added to each activity's probability, so that a few windows that miss it do not end it."""
+    skip_run_up: bool = True
+    """Whether to leave out opening windows that are much weaker than the next: they only saw the activity coming."""
     look_ahead_s: float = Field(default=10.0, ge=1, le=60)
+    min_confidence: float = Field(default=0.0, ge=0, le=1)
+
+
+class Merging(Section):
+    """The multi-view paper's Conditional Merging."""
+
+    method: Literal["merging"] = "merging"
+    max_gap_s: float = Field(default=4.0, ge=0, le=14)
+    min_evidence_s: float = Field(default=1.2, ge=0)
+    """A run whose length times its mean probability is less than this is noise."""
+    min_confidence: float = Field(default=0.4, ge=0, le=1)
+
+
+class Ranker(Section):
+    """The segment ranker that `fit` learnt, which is a file of the bundle."""
+
+    method: Literal["ranker"] = "ranker"
+    min_confidence: float = Field(default=0.0, ge=0)
+
+
+Method = Viterbi | Merging | Ranker
 
 
 class Labelling(NamedTuple):
@@ -72,6 +102,10 @@ class Labelling(NamedTuple):
     labels: tuple[str, ...]
     background: tuple[str, ...]
     hop_s: float
+
+    @property
+    def is_background(self) -> list[bool]:
+        return [label in self.background for label in self.labels]
 
 
 class Track(Section):
@@ -84,7 +118,7 @@ class Track(Section):
     feeds: dict[Name, Feed]
     models: dict[Name, ModelSpec] = Field(min_length=1)
     fusion: Ensemble | Engagement = Field(default=Ensemble(), discriminator="rule")
-    localizer: Viterbi = Viterbi()
+    localizer: Method = Field(default=Viterbi(), discriminator="method")
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -96,10 +130,11 @@ class Track(Section):
     def labelling(self) -> Labelling:
         return Labelling(self.labels, self.background, self.hop_s)
 
-    @field_validator("fusion", mode="before")
+    @field_validator("fusion", "localizer", mode="before")
     @classmethod
-    def _ensemble_by_default(cls, table: object) -> object:
-        return {"rule": "ensemble", **table} if isinstance(table, dict) else table
+    def _usual_kind_by_default(cls, table: object, field: ValidationInfo) -> object:
+        usual = {"rule": "ensemble"} if field.field_name == "fusion" else {"method": "viterbi"}
+        return usual | table if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -61,6 +61,10 @@ class Result:
     def status(self) -> Status:
         return Status.PARTIAL if self.unobserved else Status.COMPLETE
 
+    def of_track(self, track: str) -> Self:
+        segments = tuple(each for each in self.segments if each.track == track)
+        return type(self)(self.duration_s, segments, tuple(each for each in self.unobserved if each.track == track))
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         return {"status": self.status, **asdict(self)}

@@ -1,6 +1,6 @@
 """The rules that combine one window's scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ def fuse(scores: Scores, track: Track) -> Fused:
     """One distribution over the track's labels; unobserved if the rule lacks a score that it needs."""
     if isinstance(track.fusion, Ensemble):
         views = _mean_by(scores, "view")
-        distribution = weigh(views, track.fusion, track.labels) if views else None
+        distribution = ensemble(views, weights_of(track.fusion, views, track.labels)) if views else None
     elif (models := _mean_by(scores, "name")).keys() == track.models.keys():
         distribution = engagement(models["engagement"], models["da"], models["nda"])
         views = dict.fromkeys(sorted({source.view for source in scores.probabilities}), distribution)
@@ -24,12 +24,8 @@ def fuse(scores: Scores, track: Track) -> Fused:
     return Fused(scores.track, scores.index, distribution, views)
 
 
-def weigh(views: Mapping[str, Floats], rule: Ensemble, labels: Sequence[str]) -> Floats:
-    """The ensemble with a rule's weights."""
-    weights = {
-        view: np.array([rule.weights.get(view, {}).get(each, 1) for each in labels], np.float32) for view in views
-    }
-    return ensemble(views, weights)
+def weights_of(rule: Ensemble, views: Iterable[str], labels: Sequence[str]) -> dict[str, Floats]:
+    return {view: np.array([rule.weights.get(view, {}).get(each, 1) for each in labels], np.float32) for view in views}
 
 
 def ensemble(views: Mapping[str, Floats], weights: Mapping[str, Floats]) -> Floats:
@@ -38,7 +34,7 @@ def ensemble(views: Mapping[str, Floats], weights: Mapping[str, Floats]) -> Floa
     views:   P_v [C] for each view v that is present
     weights: w_v [C] for each of them
     """
-    p, w = np.stack(list(views.values())), np.stack([weights[view] for view in views])
+    p, w = np.array(list(views.values())), np.array([weights[view] for view in views])
     mean: Floats = (w * p).sum(axis=0) / w.sum(axis=0)
     mean /= mean.sum()
     return mean

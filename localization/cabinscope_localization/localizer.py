@@ -25,8 +25,16 @@ Finding = Event | Unobserved
 
 
 class Localizer:
-    def __init__(self, name: str, labelling: Labelling, new_decoder: Callable[[], Decoder], bundle_id: str) -> None:
-        self._name, self._labelling, self._new_decoder, self._bundle_id = name, labelling, new_decoder, bundle_id
+    def __init__(
+        self,
+        name: str,
+        labelling: Labelling,
+        new_decoder: Callable[[], Decoder],
+        min_confidence: float,
+        bundle_id: str = "",
+    ) -> None:
+        self._name, self._labelling, self._new_decoder = name, labelling, new_decoder
+        self._min_confidence, self._bundle_id = min_confidence, bundle_id
         self.windows = 0
         self._decoder: Decoder | None = None
         self._blind: tuple[int, Reason] | None = None
@@ -67,6 +75,9 @@ class Localizer:
 
     def _announce(self, final: list[Run], tentative: list[Run]) -> list[Finding]:
         """The events that take a client from what it has been told to what is now believed."""
+        final, tentative = (
+            [run for run in runs if run.confidence >= self._min_confidence] for runs in (final, tentative)
+        )
         before, self._announced = self._announced, {}
         events: list[Finding] = []
         for position, run in enumerate(final + tentative):

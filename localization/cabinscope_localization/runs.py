@@ -14,8 +14,26 @@ class Run(NamedTuple):
     confidence: float
     views: frozenset[str]
 
+    @classmethod
+    def of(cls, label: int, window: Fused) -> "Run":
+        return cls(label, window.index, window.index, 0.0, frozenset()).through(window)
+
+    def through(self, window: Fused) -> "Run":
+        """The run carried on through the next window. Its confidence is the label's mean probability."""
+        assert window.distribution is not None
+        mean = (self.evidence + window.distribution.item(self.label)) / (self.end + 1 - self.start)
+        return Run(self.label, self.start, self.end + 1, mean, self.views.union(window.views))
+
+    @property
+    def evidence(self) -> float:
+        return self.confidence * (self.end - self.start)
+
+    def shared(self, other: "Run") -> int:
+        """How many windows are in both, whatever their labels."""
+        return max(0, min(self.end, other.end) - max(self.start, other.start))
+
     def overlaps(self, other: "Run") -> bool:
-        return self.label == other.label and self.start < other.end and other.start < self.end
+        return self.label == other.label and self.shared(other) > 0
 
 
 class Decoder(Protocol):

@@ -13,18 +13,22 @@ from cabinscope_core.settings import Settings
 from cabinscope_core.views import View
 from cabinscope_core.windows import TripEnd
 from cabinscope_localization.recorder import Recorder
+from cabinscope_training import fitted_bundles
 from tests.support import bundles
 
-SCRIPT = "0001000111111100??22222000000000000111111"
+SCRIPT = "0000000111111100??22222000000000000111111"
 BODIES = [*bundles.windows(SCRIPT), TripEnd(len(SCRIPT), {"main": len(SCRIPT)})]
 
 
-@pytest.fixture(scope="module")
-def record(tmp_path_factory):
+@pytest.fixture(scope="module", params=["viterbi", "ranker"])
+def record(tmp_path_factory, request):
     """Records a new trip from batches, each given to one of some replicas; returns all that was stored."""
     home = tmp_path_factory.mktemp("home")
     database, store = Database(Settings(home=home)), BundleStore(home / "bundles")
-    bundle = store.add(write_bundle(bundles.manifest(), home / "bundle", []))
+    bundle = write_bundle(bundles.manifest(), home / "bundle", [])
+    if request.param == "ranker":
+        bundle = fitted_bundles.write(bundle, "main", request.getfixturevalue("fitted"), home / "fitted")
+    store.add(bundle)
 
     def run(batches):
         trip_id, replicas = uuid.uuid4().hex, {}

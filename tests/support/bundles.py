@@ -44,8 +44,8 @@ def ball_bundle(folder):
     return folder
 
 
-def windows(script, track_name="main", certainty=0.9):
-    """Fused windows from one character each: a label's index, or `?` for unobserved."""
+def windows(script, track_name="main", certainty=0.9, noise=None):
+    """Fused windows from one character each: a label's index, or `?` for unobserved. `noise` is a generator."""
     made = []
     for index, mark in enumerate(script):
         if mark == "?":
@@ -53,5 +53,7 @@ def windows(script, track_name="main", certainty=0.9):
             continue
         distribution = np.full(len(LABELS), (1 - certainty) / (len(LABELS) - 1), np.float32)
         distribution[int(mark)] = certainty
+        if noise:
+            distribution = noise.dirichlet(3 * distribution).astype(np.float32)
         made.append(Fused(track_name, index, distribution, {"cabin": distribution}))
     return made

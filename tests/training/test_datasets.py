@@ -43,3 +43,13 @@ def test_folds_hold_each_driver_out_once_with_all_their_recordings(tmp_path):
     assert not {each.driver for each in data.without(folds[0]).recordings} & set(folds[0])
     with pytest.raises(InputError, match="no driver d9"):
         data.held_out(["d9"], None)
+
+
+def test_an_activity_inside_a_longer_row_is_cut_out_of_it(tmp_path):
+    (recording,) = dataset(tmp_path, ["a,x,eating,5,9", "a,x,normal,0,60", "a,x,yawning,8,12"], "a.mp4").recordings
+    assert sorted(recording.disjoint_spans()) == [
+        ("eating", 5, 8),
+        ("normal", 0, 5),
+        ("normal", 12, 60),
+        ("yawning", 8, 12),
+    ]

@@ -52,7 +52,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text):
         ("a,Ann,,80,90", "label is empty"),
         ("a,Ann,eating,80", "end_s is empty"),
         ("a,Bob,eating,80,90", "is Bob here, but Ann"),
-        ("a,Ann,eating,65,90", "eating overlaps phone_call"),
     ],
 )
 def test_a_bad_row_is_named_by_file_and_line(read, row, cause):

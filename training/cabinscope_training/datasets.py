@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from cabinscope_core.errors import InputError
+from cabinscope_core.manifest import BACKGROUND_LABELS
 from cabinscope_core.views import DEFAULT_VIEW, View, view_name
 from cabinscope_training.labels import Span, ai_city_video, read_labels
-from cabinscope_training.presets import BACKGROUND_LABELS
 from cabinscope_training.tables import snake_case
 
 VIDEO_SUFFIX = re.compile(r"\.(3gp|asf|avi|dav|flv|h26[45]|m2ts|m4v|mkv|mov|mp4|mpg|m?ts|webm|wmv)", re.IGNORECASE)
@@ -23,6 +23,18 @@ class Recording:
     spans: tuple[Span, ...]
     views: tuple[View, ...]
     """Empty in a folder of scores."""
+
+    def disjoint_spans(self) -> Iterator[Span]:
+        """The spans, less whatever a later one covers."""
+        for index, (label, start_s, end_s) in enumerate(self.spans):
+            for later in range(index + 1, len(self.spans)):
+                if (cover := self.spans[later]).start_s >= end_s:
+                    break
+                if cover.start_s > start_s:
+                    yield Span(label, start_s, cover.start_s)
+                start_s = max(start_s, cover.end_s)
+            if start_s < end_s:
+                yield Span(label, start_s, end_s)
 
     def spans_with(self, background: str) -> Iterator[Span]:
         """The spans, with `background` before, between and after them."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,15 @@ class LabelFigures:
 
 
 @dataclass(frozen=True)
+class ReliabilityBin:
+    """Segments of about the same confidence, and the share of them that were real."""
+
+    segments: int
+    confidence: float
+    real: float
+
+
+@dataclass(frozen=True)
 class Report:
     """Figures per second use the label of the final segment that covers the middle of the second."""
 
@@ -53,6 +63,7 @@ class Report:
     mean_average_precision: dict[str, float | None]
     segment_recall: float | None
     false_segments_per_hour: float
+    reliability: list[ReliabilityBin]
 
 
 def evaluate(outcomes: Sequence[Outcome], background: str) -> Report:
@@ -63,9 +74,9 @@ def evaluate(outcomes: Sequence[Outcome], background: str) -> Report:
     counts = np.sum([_confusion(each, labels) for each in outcomes], axis=0)
     if not counts.sum():
         raise InputError("no labelled second lies inside its recording")
-    compared = [_comparison(each, background) for each in outcomes]
+    compared = [comparison(each, background) for each in outcomes]
     found = [any(matching.iou(true, each) for each in reported) for truth, reported in compared for true in truth]
-    false = sum(not matching.is_real(each, truth) for truth, reported in compared for each in reported)
+    judged = matching.judged(compared)
     return Report(
         drivers=sorted({each.recording.driver for each in outcomes}),
         seconds=int(counts.sum()),
@@ -84,11 +95,12 @@ def evaluate(outcomes: Sequence[Outcome], background: str) -> Report:
             f"{each:g}": matching.mean_average_precision(compared, each) for each in matching.MAP_THRESHOLDS
         },
         segment_recall=_share(sum(found), len(found)),
-        false_segments_per_hour=false * 3600 / int(counts.sum()),
+        false_segments_per_hour=sum(not real for _, real in judged) * 3600 / int(counts.sum()),
+        reliability=_reliability(judged),
     )
 
 
-def _comparison(outcome: Outcome, background: str) -> matching.Comparison:
+def comparison(outcome: Outcome, background: str) -> matching.Comparison:
     """A segment that lies wholly in unlabelled time is neither right nor wrong."""
     spans, calm = outcome.recording.spans, {background, *outcome.labelling.background}
     return matching.Comparison(
@@ -101,11 +113,20 @@ def _comparison(outcome: Outcome, background: str) -> matching.Comparison:
     )
 
 
+def labelled_seconds(outcome: Outcome) -> int:
+    return int((labels_at(np.arange(0.5, outcome.result.duration_s), outcome.recording.spans, []) != _NONE).sum())
+
+
+def _reliability(judged: Sequence[tuple[float, bool]]) -> list[ReliabilityBin]:
+    groups = (np.array(list(group)) for _, group in groupby(sorted(judged), key=lambda each: min(int(10 * each[0]), 9)))
+    return [ReliabilityBin(len(group), *group.mean(axis=0).tolist()) for group in groups]
+
+
 def _confusion(outcome: Outcome, labels: list[str]) -> Indices:
     """[true, reported], with a last column for unobserved seconds."""
     middles = np.arange(0.5, outcome.result.duration_s)
-    true = _labels_at(middles, outcome.recording.spans, labels)
-    reported = np.maximum(_labels_at(middles, outcome.result.segments, labels), 0)
+    true = labels_at(middles, outcome.recording.spans, labels)
+    reported = np.maximum(labels_at(middles, outcome.result.segments, labels), 0)
     for span in outcome.result.unobserved:
         reported[slice(*np.searchsorted(middles, [span.start_s, span.end_s]))] = len(labels)
     counts = np.zeros((len(labels), len(labels) + 1), np.intp)
@@ -117,7 +138,7 @@ def _view_accuracy(outcomes: Sequence[Outcome], labels: list[str]) -> dict[str, 
     """The multi-view paper's Table 1."""
     verdicts: dict[str, list[tuple[int, bool]]] = {}
     for recording, labelling, windows, _ in outcomes:
-        truth = _labels_at((np.arange(len(windows)) + 0.5) * labelling.hop_s, recording.spans, labels)
+        truth = labels_at((np.arange(len(windows)) + 0.5) * labelling.hop_s, recording.spans, labels)
         index = [_index(label, labels) for label in labelling.labels]
         for window, true in zip(windows, truth.tolist(), strict=True):
             if true != _NONE and window.distribution is not None:
@@ -132,7 +153,8 @@ def _view_accuracy(outcomes: Sequence[Outcome], labels: list[str]) -> dict[str, 
     return table
 
 
-def _labels_at(times_s: NDArray[np.floating], spans: Sequence[Span | Segment], labels: list[str]) -> Indices:
+def labels_at(times_s: NDArray[np.floating], spans: Sequence[Span | Segment], labels: list[str]) -> Indices:
+    """The index of the label at each time, or -1 where no span is."""
     indices = np.full(len(times_s), _NONE)
     for span in spans:
         indices[slice(*np.searchsorted(times_s, [span.start_s, span.end_s]))] = _index(span.label, labels)

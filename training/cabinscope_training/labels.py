@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,6 @@ COLUMNS = ("recording", "driver", "label", "start_s", "end_s")
 _OTHER_NAMES = {"start": "start_s", "end": "end_s", "start_time": "start_s", "end_time": "end_s", "driver_id": "driver"}
 _AI_CITY_CLASSES = {"label_primary": AI_CITY_LABELS, "label_class_id": AI_CITY_2022_LABELS}
 _AI_CITY_NAME = re.compile(r"(dash|rear|right)[a-z_ ]*user_?id_(\d+)_(?:no_?audio_)?(\d+)(?:\.\w+)?", re.I)
-_OVERLAP_ALLOWED_S = 1.0
-"""Labels in whole seconds often share one."""
 
 
 class Span(NamedTuple):
@@ -27,7 +25,7 @@ class Span(NamedTuple):
 
 @dataclass
 class Labelled:
-    """What the label files say of one recording. The spans are in order."""
+    """What the label files say of one recording. The spans are in order; where two overlap, the later one holds."""
 
     driver: str
     spans: list[Span] = field(default_factory=list)
@@ -107,8 +105,5 @@ def _checked(entries: list[_Entry]) -> Labelled:
             raise row.error(f"the end, {span.end_s:g} s, is not after the start, {span.start_s:g} s")
         if driver != entries[0].driver:
             raise row.error(f"the driver of {recording} is {driver} here, but {entries[0].driver} above")
-    ordered = sorted({entry.span: entry for entry in entries}.values(), key=lambda entry: entry.span.start_s)
-    for earlier, later in pairwise(ordered):
-        if earlier.span.end_s - later.span.start_s > _OVERLAP_ALLOWED_S:
-            raise later.row.error(f"{later.span.label} overlaps {earlier.span.label} of {earlier.row.where}")
-    return Labelled(entries[0].driver, [entry.span for entry in ordered])
+    spans = sorted({entry.span for entry in entries}, key=lambda span: (span.start_s, -span.end_s, span.label))
+    return Labelled(entries[0].driver, spans)

@@ -72,3 +72,24 @@ def _average_precision(recordings: Sequence[Comparison], label: str, threshold: 
             candidates.remove(best)
     precision = np.cumsum(hits) / np.arange(1, len(hits) + 1)
     return float((np.maximum.accumulate(precision[::-1])[::-1] * hits).sum() / total)
+
+
+def judged(recordings: Sequence[Comparison]) -> list[tuple[float, bool]]:
+    """Each reported segment's confidence, and whether it is real."""
+    return [(each.confidence, is_real(each, truth)) for truth, reported in recordings for each in reported]
+
+
+def trade_off(recordings: Sequence[Comparison]) -> list[tuple[float, int, float]]:
+    """A least confidence, the false segments that reach it and the recall at it; from 0 until none is false."""
+    false = np.array([confidence for confidence, real in judged(recordings) if not real])
+    found = np.array(
+        [
+            max((each.confidence for each in reported if iou(each, true)), default=-1)
+            for truth, reported in recordings
+            for true in truth
+        ]
+    )
+    levels = [0.0, *(np.unique(false) + 0.0005).round(4).tolist()]
+    return [
+        (least, int((false >= least).sum()), float((found >= least).sum() / max(len(found), 1))) for least in levels
+    ]

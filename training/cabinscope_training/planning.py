@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cabinscope_core.bundle import STARTER, Bundle
 from cabinscope_core.errors import InputError
-from cabinscope_core.manifest import BRANCHES, Engagement, Ensemble, Feed, Track
+from cabinscope_core.manifest import BRANCHES, Engagement, Ensemble, Feed, Track, Viterbi
 from cabinscope_core.model_specs import VideoMaeShape
 from cabinscope_core.views import WHOLE, View
 from cabinscope_ingest.video import open_video
@@ -20,6 +20,8 @@ from cabinscope_training.tables import snake_case
 PAPER_FPS, PAPER_FRAMES = 30, 16
 _LARGE_WIDTH = 384
 """A checkpoint this wide is a published one, and is fine-tuned gently."""
+_FOR_SHORT_CLIPS = Viterbi(start_cost=4, floor=0.02, skip_run_up=False)
+"""Clips that share no frames are independent evidence, and see nothing of the next second."""
 
 
 class Lesson(NamedTuple):
@@ -61,6 +63,7 @@ def plan(dataset: Dataset, options: Options, start: Checkpoint | None) -> Plan:
             },
             "models": {model: spec | {"feed": feed_of.get(model, model), "labels": labels[model]} for model in lessons},
             "fusion": fusion,
+            "localizer": Viterbi() if feed.frames * feed.step_s > 1 else _FOR_SHORT_CLIPS,
         }
     )
     return Plan(options.track or name, track, lessons, recipe(options, start))

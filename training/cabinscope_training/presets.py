@@ -24,7 +24,6 @@ AI_CITY_2022_LABELS = (*AI_CITY_LABELS[:7], "grooming", *AI_CITY_LABELS[7:15], *
 DRIVING_ACTIVITIES = ("driving", "road_checking")
 NON_DRIVING_ACTIVITIES = ("reading_news", "watching_videos", "playing_games", "answering_questionnaires")
 
-BACKGROUND_LABELS = ("normal", "driving")
 SIMULATED_DRIVER = "simulated-"
 """How the id of each of the simulator's drivers begins."""
 

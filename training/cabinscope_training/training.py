@@ -80,7 +80,7 @@ class _Trainer:
                 reel = Reel.extract(
                     view, self.plan.track.feeds[spec.feed], self.folder / f"{spec.feed}-{number}.frames"
                 )
-                spans = [span for span in recording.spans if span.label in targets]
+                spans = [span for span in recording.disjoint_spans() if span.label in targets]
                 found += [Stretch(reel, ticks, targets[span.label]) for span in spans for ticks in reel.ticks_in(span)]
             self.loop.report(f"Reading video for {model}", number + 1, len(self.dataset.recordings))
         for label, seconds in zip(spec.labels, seconds_by_label(found, len(spec.labels)), strict=True):
