@@ -1,3 +1,5 @@
+from itertools import islice
+
 import av
 import numpy as np
 import pytest
@@ -18,19 +20,26 @@ def followed(*looks):
 
 
 def test_the_crop_is_held_while_the_face_is_turned_away():
-    assert followed([DRIVER], *[[]] * 100) == DRIVER
+    assert followed([DRIVER], [DRIVER], *[[]] * 100) == DRIVER
 
 
 def test_a_false_detection_or_a_passenger_does_not_move_it():
-    assert followed([DRIVER], [ELSEWHERE], [DRIVER], [ELSEWHERE], [ELSEWHERE], *[[ELSEWHERE, DRIVER]] * 9) == DRIVER
+    assert (
+        followed([DRIVER], [DRIVER], [ELSEWHERE], [DRIVER], [ELSEWHERE], [ELSEWHERE], *[[ELSEWHERE, DRIVER]] * 9)
+        == DRIVER
+    )
 
 
 def test_a_false_first_detection_is_corrected():
-    assert followed([ELSEWHERE], [DRIVER], [], [DRIVER], [DRIVER]) == DRIVER
+    assert followed([ELSEWHERE], [ELSEWHERE], [DRIVER], [], [DRIVER], [DRIVER]) == DRIVER
+
+
+def test_one_sighting_is_not_enough_to_start():
+    assert followed([ELSEWHERE], [], [DRIVER]) is None
 
 
 def test_jitter_is_damped():
-    assert followed([DRIVER], [DRIVER._replace(x=110)]).x == pytest.approx(103)
+    assert followed([DRIVER], [DRIVER], [DRIVER._replace(x=110)]).x == pytest.approx(103)
 
 
 def test_with_no_face_the_feed_is_unobserved(tmp_path):
@@ -40,12 +49,8 @@ def test_with_no_face_the_feed_is_unobserved(tmp_path):
 
 
 def test_the_crop_stays_on_a_real_drivers_face(eval_data):
-    tracker, middles = FaceTracker(WHOLE), []
+    tracker = FaceTracker(WHOLE)
     with av.open(eval_data / "footage" / "phone.mp4") as source:
-        for index, frame in enumerate(source.decode(video=0)):
-            if index % 30 == 0:
-                tracker.look(frame)
-                middles.append(
-                    ((tracker.crop.left + tracker.crop.right) / 2, (tracker.crop.top + tracker.crop.bottom) / 2)
-                )
+        looks = [tracker.look(frame) or tracker.crop for frame in islice(source.decode(video=0), 0, None, 30)]
+    middles = [((crop.left + crop.right) / 2, (crop.top + crop.bottom) / 2) for crop in looks[4:]]
     assert np.abs(np.array(middles) - (0.32, 0.38)).max() < 0.08
