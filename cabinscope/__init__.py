@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from cabinscope_core.cameras import Camera, CameraStatus
 from cabinscope_core.errors import (
     CabinscopeError,
     InputError,
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CabinscopeError",
+    "Camera",
+    "CameraStatus",
     "Client",
     "Crop",
     "EventKind",

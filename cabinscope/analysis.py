@@ -1,22 +1,30 @@
 """One trip through every stage in one process, with the same logic as the cluster."""
 
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from cabinscope.videos import Videos, as_views
 from cabinscope_core.bundle import Bundle
+from cabinscope_core.cameras import Camera
+from cabinscope_core.errors import UnavailableError
 from cabinscope_core.results import Result
 from cabinscope_core.settings import Device, Settings
-from cabinscope_core.views import View
+from cabinscope_core.views import MAX_DURATION_S, View
 from cabinscope_core.windows import Clip, Fused, TripEnd
 from cabinscope_fusion.rules import fuse
 from cabinscope_inference.loading import choose_device
 from cabinscope_inference.scoring import BATCH, InProcessScorer, Scorer, score_clips
+from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.cutting import cut, inspect
+from cabinscope_ingest.live import cut_live
+from cabinscope_ingest.receiving import Connection
 from cabinscope_localization.localizer import Finding, result_of
 from cabinscope_localization.methods import localizers_for
 
@@ -65,6 +73,46 @@ class Analyzer:
         for localizer in localizers.values():
             findings += localizer.finish(duration_s)
         return result_of(findings, duration_s)
+
+    def follow(
+        self,
+        cameras: Sequence[Camera],
+        stopping: threading.Event,
+        duration_s: float | None,
+        on_finding: Callable[[Finding, datetime], None],
+        on_camera: Callable[[str, str], None],
+    ) -> Result:
+        """Analyse live cameras until `stopping` is set or the time is up. Fails if none can be reached at first.
+
+        `on_finding` also gets the time from which offsets count; `on_camera` gets a view and its problem, if any.
+        """
+        aligner = Aligner(self.bundle.manifest, [camera.name for camera in cameras])
+        scorer, localizers, started = self._scorer, localizers_for(self.bundle), datetime.now(UTC)
+        deadline = started.timestamp() + (duration_s or MAX_DURATION_S)
+
+        def closed_at() -> float | None:
+            return min(time.time(), deadline) if stopping.is_set() or time.time() >= deadline else None
+
+        findings: list[Finding] = []
+        untried = {camera.name for camera in cameras}
+        with closing(cut_live(cameras, aligner, started.timestamp(), closed_at)) as items:
+            for item in items:
+                if isinstance(item, Connection):
+                    if item.problem and untried == {item.view}:
+                        raise UnavailableError(f"camera {item.view}: {item.problem}")
+                    untried = untried - {item.view} if item.problem else set()
+                    on_camera(*item)
+                    continue
+                if isinstance(item, TripEnd):
+                    found = [each for localizer in localizers.values() for each in localizer.finish(item.duration_s)]
+                    duration_s = item.duration_s
+                else:
+                    (scores,) = score_clips([(self.bundle, item)], scorer)
+                    found = localizers[item.track].push(fuse(scores, self.bundle.tracks[item.track]))
+                for finding in found:
+                    on_finding(finding, started)
+                findings += found
+        return result_of(findings, duration_s or 0)
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -12,12 +12,13 @@ import grpc
 from cabinscope.cluster.addresses import Addresses
 from cabinscope.videos import Videos, as_views
 from cabinscope_core import api
+from cabinscope_core.cameras import Camera, CameraStatus
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.results import EventKind, Result, SegmentEvent, SegmentFilter, Status, Trip, TripSegment
 from cabinscope_core.rpc import status_as_errors
 from cabinscope_core.settings import Settings
-from cabinscope_core.views import View
-from cabinscope_protos.v1 import ingest_pb2, ingest_pb2_grpc, localization_pb2_grpc
+from cabinscope_core.views import View, size_of
+from cabinscope_protos.v1 import cameras_pb2, cameras_pb2_grpc, ingest_pb2, ingest_pb2_grpc, localization_pb2_grpc
 from cabinscope_protos.v1 import localization_pb2 as pb
 
 CHUNK_BYTES = 1 << 20
@@ -40,6 +41,7 @@ class Client:
         options = [("grpc.max_receive_message_length", 64 << 20), ("grpc.max_reconnect_backoff_ms", 1000)]
         self._channels = [grpc.insecure_channel(address, options) for address in (ingest, localization)]
         self._ingest = ingest_pb2_grpc.IngestServiceStub(self._channels[0])
+        self._cameras = cameras_pb2_grpc.CameraServiceStub(self._channels[0])
         self._localization = localization_pb2_grpc.LocalizationServiceStub(self._channels[1])
         self._ingest_errors = partial(status_as_errors, ingest)
         self._errors = partial(status_as_errors, localization)
@@ -79,16 +81,39 @@ class Client:
         with self._ingest_errors():
             return api.trip_from(self._ingest.UploadTrip(_requests(header, views, on_progress)).trip)
 
+    def add_cameras(self, vehicle_id: str, cameras: Sequence[Camera], *, driver_id: str = "") -> Trip:
+        """Add live cameras, or replace those with the same names. Gives the vehicle's open trip."""
+        request = cameras_pb2.AddCamerasRequest(
+            vehicle_id=vehicle_id, driver_id=driver_id, cameras=map(api.camera_message, cameras)
+        )
+        with self._ingest_errors():
+            return api.trip_from(self._cameras.AddCameras(request, CALL_TIMEOUT_S).trip)
+
+    def cameras(self, vehicle_id: str = "") -> list[CameraStatus]:
+        with self._ingest_errors():
+            reply = self._cameras.ListCameras(cameras_pb2.ListCamerasRequest(vehicle_id=vehicle_id), CALL_TIMEOUT_S)
+        return [api.status_from(each) for each in reply.cameras]
+
+    def remove_cameras(self, vehicle_id: str, views: Sequence[str] = ()) -> Trip:
+        """Remove the named cameras, or all. Gives the trip that this closes, for `wait`."""
+        request = cameras_pb2.RemoveCamerasRequest(vehicle_id=vehicle_id, views=views)
+        with self._ingest_errors():
+            return api.trip_from(self._cameras.RemoveCameras(request, CALL_TIMEOUT_S).closed_trip)
+
     def trip(self, trip_id: str) -> Trip:
         with self._errors():
             return api.trip_from(self._localization.GetTrip(pb.GetTripRequest(trip_id=trip_id), CALL_TIMEOUT_S).trip)
 
-    def result(self, trip_id: str) -> Result:
-        """Raises `NoResultError` if the trip is still being processed, or has failed."""
+    def result(self, trip_id: str, *, so_far: bool = False) -> Result:
+        """Raises `NoResultError` if the trip has failed, or is unfinished and `so_far` is not set."""
         with self._errors():
-            reply = self._localization.GetTripResult(pb.GetTripResultRequest(trip_id=trip_id), CALL_TIMEOUT_S)
+            reply = self._localization.GetTripResult(
+                pb.GetTripResultRequest(trip_id=trip_id, so_far=so_far), CALL_TIMEOUT_S
+            )
         segments = [api.segment_from(each).segment for each in reply.segments]
-        return Result.of(api.seconds(reply.trip.duration), segments, map(api.unobserved_from, reply.unobserved))
+        trip = api.trip_from(reply.trip)
+        duration_s = trip.processed_s if trip.status is Status.PROCESSING else trip.duration_s
+        return Result.of(duration_s, segments, map(api.unobserved_from, reply.unobserved))
 
     def wait(self, trip_id: str, *, on_progress: OnProgress | None = None) -> Result:
         """The result of a trip, once it has one. Progress is in seconds of video."""
@@ -151,22 +176,21 @@ class Client:
 
 
 def _view_message(view: View) -> ingest_pb2.View:
-    size = view.size_bytes()
-    view.path.open("rb").close()  # gRPC would hide an error that came while it was sending.
-    return ingest_pb2.View(
-        name=view.name, size_bytes=size, crop=ingest_pb2.Crop(**view.crop._asdict()), stream=view.stream
-    )
+    sizes = [size_of(path) for path in view.paths]
+    for path in view.paths:
+        path.open("rb").close()  # gRPC would hide an error that came while it was sending.
+    return ingest_pb2.View(name=view.name, file_sizes=sizes, placement=api.placement_message(view), stream=view.stream)
 
 
 def _requests(
     header: ingest_pb2.TripHeader, views: Sequence[View], on_progress: OnProgress | None
 ) -> Iterator[ingest_pb2.UploadTripRequest]:
     yield ingest_pb2.UploadTripRequest(header=header)
-    sent, total = 0, sum(view.size_bytes for view in header.views)
-    for view in views:
-        with view.path.open("rb") as file:
+    sent, total = 0, sum(sum(view.file_sizes) for view in header.views)
+    for name, path in ((view.name, path) for view in views for path in view.paths):
+        with path.open("rb") as file:
             while data := file.read(CHUNK_BYTES):
-                yield ingest_pb2.UploadTripRequest(chunk=ingest_pb2.VideoChunk(view=view.name, data=data))
+                yield ingest_pb2.UploadTripRequest(chunk=ingest_pb2.VideoChunk(view=name, data=data))
                 sent += len(data)
                 if on_progress:
                     on_progress(sent, total)

@@ -8,12 +8,13 @@ from typing import Annotated
 
 import typer
 
-from cabinscope.cli import bundles, clusters, demo, evaluation, scores, training, trips
+from cabinscope.cli import analyze, bundles, cameras, clusters, demo, evaluation, scores, training, trips, videos
+from cabinscope_core.cameras import redacted
 from cabinscope_core.errors import CabinscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Trips": (trips.analyze, demo.demo),
+    "Trips": (analyze.analyze, demo.demo),
     "Cluster": (clusters.up, trips.submit, trips.watch, trips.segments, clusters.serve),
     "Models": (training.train, training.pretrain, training.simulate),
     "Saved scores": (scores.fit, scores.localize),
@@ -22,6 +23,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(cameras.app, name="camera", rich_help_panel="Cluster")
 app.add_typer(bundles.app, name="bundle", rich_help_panel="Models")
 
 
@@ -45,6 +47,7 @@ def _start(show_version: Annotated[bool, typer.Option("--version", help="Print t
 
 
 def main() -> None:
+    videos.hide_passwords()
     # Unwinding, as for Ctrl-C, stops child processes and removes drafts.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
@@ -58,5 +61,5 @@ def main() -> None:
 
 def _fail(cause: str, status: int) -> None:
     if cause:
-        print("error:", " ".join(cause.splitlines()), file=sys.stderr)
+        print("error:", redacted(" ".join(cause.splitlines())), file=sys.stderr)
     sys.exit(status)

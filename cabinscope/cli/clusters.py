@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,18 +11,27 @@ import typer
 from cabinscope.cli import arguments as given
 from cabinscope.cli import output
 from cabinscope.cluster import roles
+from cabinscope_core.cameras import read_cameras
 from cabinscope_core.settings import Settings
 
 TEND_EVERY_S = 0.2
 
 
-def up(bundle: given.BundleOption = None) -> None:
+def up(
+    bundle: given.BundleOption = None,
+    cameras: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Live cameras to add at the start.")] = None,
+) -> None:
     """Run the whole cluster on this machine, on loopback, until Ctrl-C or SIGTERM."""
+    from cabinscope.client import Client
     from cabinscope.cluster.supervisor import Cluster
 
+    vehicles = read_cameras(cameras) if cameras else {}
     with ExitStack() as stack:
         with output.progress("Starting the cluster"):
             cluster = stack.enter_context(Cluster(Settings.from_environment(bundle=bundle)))
+        with Client(*cluster.addresses) as client:
+            for vehicle, (driver, its_cameras) in vehicles.items():
+                client.add_cameras(vehicle, its_cameras, driver_id=driver)
         # From here on a signal is the normal way out, and a second one must not cut the shutdown short.
         received: list[int] = []
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

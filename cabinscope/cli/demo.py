@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, videos
 from cabinscope.cli.clusters import TEND_EVERY_S
 from cabinscope.cli.trips import upload_and_wait
 from cabinscope_core.results import Result
@@ -22,21 +22,25 @@ DEMO_SEED = 1000
 
 
 def demo(
-    videos: Annotated[
+    sources: Annotated[
         list[str] | None, typer.Argument(metavar="[[VIEW=]VIDEO]...", help="With none, a simulated trip.")
     ] = None,
     bundle: given.BundleOption = None,
-    crop: given.CropOption = None,
-    stream: given.StreamOption = None,
+    crop: videos.CropOption = None,
+    rotate: videos.RotateOption = None,
+    mirror: videos.MirrorOption = None,
+    offset: videos.OffsetOption = None,
+    stream: videos.StreamOption = None,
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
 ) -> None:
     """Start a cluster, send one trip through it, print the result, and stop. Nothing is kept."""
     style = output.style_of(as_json, as_csv)
     with tempfile.TemporaryDirectory(prefix="cabinscope-") as home:
-        if videos:
+        if sources:
             settings = Settings.from_environment(home=home, bundle=bundle)
-            output.print_result(_through_a_cluster(given.read_views(videos, crop, stream), settings), style)
+            views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
+            output.print_result(_through_a_cluster(views, settings), style)
         else:
             _simulated_demo(Settings.from_environment(home=home, bundle=bundle or "simulated"), style)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output, scores
+from cabinscope.cli import output, scores, videos
 from cabinscope_core.errors import InputError
 from cabinscope_core.settings import Settings
 
@@ -56,20 +56,24 @@ def evaluate(
 
 
 def explain(
-    videos: given.VideoArguments,
+    sources: videos.VideoArguments,
     at: Annotated[float, typer.Option(min=0, max=86_400, metavar="SECONDS", help="The moment to explain.")],
     picture: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.png", callback=given.picture_path)],
     bundle: given.BundleOption = None,
     label: Annotated[str | None, typer.Option(help="By default, each model's likeliest label.")] = None,
-    crop: given.CropOption = None,
-    stream: given.StreamOption = None,
+    crop: videos.CropOption = None,
+    rotate: videos.RotateOption = None,
+    mirror: videos.MirrorOption = None,
+    offset: videos.OffsetOption = None,
+    stream: videos.StreamOption = None,
 ) -> None:
     """Draw where the two streams of each DS3D model look, by Grad-CAM++."""
     from cabinscope_core.bundle import Bundle
     from cabinscope_training import explaining
 
     opened = Bundle.open(Settings.from_environment(bundle=bundle).bundle)
-    for title in explaining.explain(given.read_views(videos, crop, stream), opened, at, label, picture):
+    views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
+    for title in explaining.explain(views, opened, at, label, picture):
         output.out.print(title, soft_wrap=True)
 
 

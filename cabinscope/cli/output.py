@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from functools import partial
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cabinscope_training.labels import Span
 
 Style = Literal["table", "json", "csv"]
+_CSV_COLUMNS = ("track", "label", "start_s", "end_s", "confidence", "reason")
 
 # Labels and ids are users' text, never markup.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -81,11 +82,31 @@ def print_result(result: Result, style: Style) -> None:
     if style == "json":
         print(json.dumps(result.to_dict()))
     elif style == "csv":
-        print_csv(("track", "label", "start_s", "end_s", "confidence", "reason"), map(csv_row, spans(result)))
+        print_csv(_CSV_COLUMNS, map(csv_row, spans(result)))
     else:
         if spans(result):
             print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans(result)))
         out.print(summary(result), soft_wrap=True)
+
+
+def print_results(results: Mapping[str, Result], failures: Mapping[str, str], style: Style) -> None:
+    """The trips of a folder, by name."""
+    if style == "json":
+        trips = [{"name": name, **result.to_dict()} for name, result in results.items()]
+        print(
+            json.dumps({"trips": trips, "failed": [{"name": name, "error": cause} for name, cause in failures.items()]})
+        )
+    elif style == "csv":
+        rows = [(name, *csv_row(span)) for name, result in results.items() for span in spans(result)]
+        print_csv(
+            ("trip", *_CSV_COLUMNS),
+            rows + [(name, "", "failed", "", "", "", cause) for name, cause in failures.items()],
+        )
+    else:
+        for name, result in results.items():
+            out.print(name, style="bold", soft_wrap=True)
+            print_result(result, style)
+            out.print()
 
 
 def print_segments(found: Iterable[TripSegment], style: Style) -> None:
@@ -93,7 +114,18 @@ def print_segments(found: Iterable[TripSegment], style: Style) -> None:
         for each in found:
             print(json.dumps(_flat(each)))
     elif style == "csv":
-        names = ("trip_id", "vehicle_id", "driver_id", "track", "label", "start_s", "end_s", "confidence")
+        names = (
+            "trip_id",
+            "vehicle_id",
+            "driver_id",
+            "track",
+            "label",
+            "start_s",
+            "end_s",
+            "confidence",
+            "start_time",
+            "end_time",
+        )
         print_csv(names, ([row[name] for name in names] for row in map(_flat, found)))
     else:
         rows = ((each.trip_id[:8], each.vehicle_id, each.driver_id, *_table_row(each.segment)) for each in found)
@@ -105,6 +137,8 @@ def print_event(event: SegmentEvent, as_json: bool) -> None:
     owners = (("trip", event.trip_id), ("vehicle", event.vehicle_id), ("driver", event.driver_id))
     whose = "  ".join(f"{role} {name}" for role, name in owners if name)
     span, label = span_cells(segment)
+    if event.start_time:
+        span += f" (from {event.start_time.astimezone():%Y-%m-%d %H:%M:%S})"
     line = f"{event.kind:<9}  {label}  {span}  {segment.confidence:.0%}  {whose}"
     print(json.dumps(_flat(event)) if as_json else line, flush=True)
 
@@ -140,7 +174,8 @@ def _inert(cell: object) -> object:
 def _flat(found: TripSegment) -> dict[str, object]:
     fields = asdict(found)
     segment = fields.pop("segment")
-    return {**fields, **segment}
+    times = {name: fields[name] and fields[name].isoformat() for name in ("start_time", "end_time")}
+    return {**fields, **segment, **times}
 
 
 def _table_row(span: Segment | Unobserved) -> tuple[str, ...]:

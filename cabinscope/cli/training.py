@@ -7,9 +7,10 @@ import typer
 
 from cabinscope.cli import arguments as given
 from cabinscope.cli import output
+from cabinscope.cli.videos import read_crop
 from cabinscope_core.errors import InputError, invalid
 from cabinscope_core.settings import Settings
-from cabinscope_core.views import View, view_name
+from cabinscope_core.views import View, video_files, view_name
 from cabinscope_training.options import Architecture, Options
 
 if TYPE_CHECKING:
@@ -116,8 +117,6 @@ def pretrain(
     seed: Seed = 0,
 ) -> None:
     """Teach a VideoMAE what your cabins look like, as a start for `train --from`."""
-    from cabinscope_training.datasets import video_files
-
     shape = {"size": size, "frames": frames, "step_s": step_s, "width": width, "depth": depth}
     options = _options(model="videomae", **shape, epochs=epochs, batch=batch, learning_rate=learning_rate, seed=seed)
     if not (views := [View(path) for path in video_files(videos)]):
@@ -155,4 +154,4 @@ def _region(text: str | None) -> dict[str, object] | None:
     if text is None:
         return None
     view, _, crop = text.partition("=")
-    return {"view": view_name(view), "crop": given.read_crop(crop) if crop else None}
+    return {"view": view_name(view), "crop": read_crop(crop) if crop else None}

@@ -1,67 +1,48 @@
 """Commands about trips and their segments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, videos
+from cabinscope.folders import trips_in
+from cabinscope_core.errors import CabinscopeError, InputError
 from cabinscope_core.results import Result, SegmentFilter
 from cabinscope_core.views import View
-from cabinscope_core.windows import Fused
 
 if TYPE_CHECKING:
     from cabinscope.client import Client
-    from cabinscope_core.bundle import Bundle
-
-
-def analyze(
-    videos: given.VideoArguments,
-    bundle: given.BundleOption = None,
-    crop: given.CropOption = None,
-    stream: given.StreamOption = None,
-    as_json: given.JsonOption = False,
-    as_csv: given.CsvOption = False,
-    save_scores: Annotated[
-        Path | None, typer.Option(metavar="FILE.npz|FOLDER", help="Keep the scores, for `localize` and `fit`.")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", callback=given.picture_path, help="Draw the time line.")
-    ] = None,
-) -> None:
-    """Find the driver's activities in one trip, in this process."""
-    from cabinscope.analysis import Analyzer
-
-    style, views = output.style_of(as_json, as_csv), given.read_views(videos, crop, stream)
-    if save_scores and save_scores.suffix.lower() != ".npz":
-        save_scores /= f"{views[0].path.stem.removesuffix(f'.{views[0].name}')}.npz"
-    analyzer = Analyzer(bundle)
-    windows: list[Fused] = []
-    with output.progress("Analysing") as advance:
-        result = analyzer.analyze(views, advance, windows.append if save_scores or plot else None)
-    output.print_result(result, style)
-    _keep(analyzer.bundle, windows, result, save_scores, plot)
 
 
 def submit(
-    videos: given.VideoArguments,
+    sources: videos.VideoArguments,
     driver: given.DriverOption = "",
     vehicle: given.VehicleOption = "",
-    crop: given.CropOption = None,
-    stream: given.StreamOption = None,
+    request_id: Annotated[str, typer.Option(metavar="ID", help="Uploads with the same id give one trip.")] = "",
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
     ingest: given.IngestOption = None,
     localization: given.LocalizationOption = None,
+    crop: videos.CropOption = None,
+    rotate: videos.RotateOption = None,
+    mirror: videos.MirrorOption = None,
+    offset: videos.OffsetOption = None,
+    stream: videos.StreamOption = None,
 ) -> None:
-    """Upload one trip to a running cluster and wait for its result."""
+    """Upload a trip, or a folder of them, to a running cluster, and wait for the result."""
     from cabinscope.client import Client
 
-    style, views = output.style_of(as_json, as_csv), given.read_views(videos, crop, stream)
+    style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream)
     with Client(ingest, localization) as client:
-        output.print_result(upload_and_wait(client, views, vehicle, driver), style)
+
+        def one(name: str | None, views: Sequence[View]) -> Result:
+            own_id = f"{request_id}/{name}" if request_id and name else request_id
+            return upload_and_wait(client, views, vehicle_id=vehicle, driver_id=driver, request_id=own_id)
+
+        each_trip(videos.named(sources), placing, one, style)
 
 
 def watch(
@@ -102,23 +83,30 @@ def segments(
         output.print_segments(client.segments(wanted), style)
 
 
-def upload_and_wait(client: "Client", views: Sequence[View], vehicle: str = "", driver: str = "") -> Result:
+def upload_and_wait(client: "Client", views: Sequence[View], **ids: str) -> Result:
     with output.progress("Uploading") as advance:
-        trip = client.upload(views, vehicle_id=vehicle, driver_id=driver, on_progress=advance)
+        trip = client.upload(views, on_progress=advance, **ids)
     with output.progress("Analysing") as advance:
         return client.wait(trip.trip_id, on_progress=advance)
 
 
-def _keep(bundle: "Bundle", windows: Sequence[Fused], result: Result, scores: Path | None, plot: Path | None) -> None:
-    """With several tracks, each gets its own files, as NAME.TRACK.SUFFIX."""
-    for name, track in bundle.tracks.items():
-        own, infix = [window for window in windows if window.track == name], f".{name}" * (len(bundle.tracks) > 1)
-        if scores:
-            from cabinscope_core.score_files import ScoreFile
-
-            scores.parent.mkdir(parents=True, exist_ok=True)
-            ScoreFile.of(track, own, result.duration_s).save(scores.with_stem(scores.stem + infix))
-        if plot:
-            from cabinscope_training.plots import timeline
-
-            timeline(track.labelling, own, result.of_track(name), None, plot.with_stem(plot.stem + infix))
+def each_trip(
+    files: Sequence[tuple[str, str]],
+    placing: videos.Placing,
+    process: Callable[[str | None, Sequence[View]], Result],
+    style: output.Style,
+) -> None:
+    """Process and print one trip; or each trip of a folder, by name, carrying on past those that fail."""
+    if len(files) > 1 or not Path(files[0][1]).is_dir():
+        output.print_result(process(None, placing.views(files)), style)
+        return
+    results, failures = {}, {}
+    for name, its_files in trips_in(Path(files[0][1])).items():
+        try:
+            results[name] = process(name, placing.views(its_files))
+        except (CabinscopeError, OSError) as error:
+            failures[name] = str(error)
+    output.print_results(results, failures, style)
+    if failures:
+        listed = "; ".join(f"{name} ({cause})" for name, cause in failures.items())
+        raise InputError(f"{len(failures)} of {len(results) + len(failures)} trips failed: {listed}")

@@ -1,13 +1,16 @@
 """Results to and from the messages of the gRPC API. Each pair of functions stands together."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from cabinscope_core.cameras import Camera, CameraStatus
 from cabinscope_core.results import Segment, SegmentFilter, Status, Trip, TripSegment, Unobserved
+from cabinscope_core.views import WHOLE, Crop, Placement
 from cabinscope_core.windows import Reason
-from cabinscope_protos.v1 import localization_pb2, resources_pb2
+from cabinscope_protos.v1 import cameras_pb2, localization_pb2, resources_pb2
 
 
 def trip_message(trip: Trip) -> resources_pb2.Trip:
@@ -22,6 +25,7 @@ def trip_message(trip: Trip) -> resources_pb2.Trip:
         duration=duration(trip.duration_s),
         processed_duration=duration(trip.processed_s),
         error=trip.error,
+        live=trip.live,
     )
 
 
@@ -37,6 +41,7 @@ def trip_from(message: resources_pb2.Trip) -> Trip:
         seconds(message.duration),
         seconds(message.processed_duration),
         message.error,
+        message.live,
     )
 
 
@@ -53,6 +58,8 @@ def segment_message(found: TripSegment) -> resources_pb2.Segment:
         confidence=found.segment.confidence,
         bundle_id=found.segment.bundle_id,
         views=found.segment.views,
+        start_time=timestamp(found.start_time),
+        end_time=timestamp(found.end_time),
     )
 
 
@@ -66,7 +73,15 @@ def segment_from(message: resources_pb2.Segment) -> TripSegment:
         tuple(message.views),
         message.bundle_id,
     )
-    return TripSegment(message.segment_id, message.trip_id, message.vehicle_id, message.driver_id, segment)
+    return TripSegment(
+        message.segment_id,
+        message.trip_id,
+        message.vehicle_id,
+        message.driver_id,
+        segment,
+        moment(message.start_time),
+        moment(message.end_time),
+    )
 
 
 def unobserved_message(span: Unobserved) -> resources_pb2.Unobserved:
@@ -86,8 +101,8 @@ def filter_message(wanted: SegmentFilter) -> localization_pb2.SegmentFilter:
         driver_id=wanted.driver_id,
         track=wanted.track,
         labels=wanted.labels,
-        min_create_time=timestamp(wanted.since) if wanted.since else None,
-        max_create_time=timestamp(wanted.until) if wanted.until else None,
+        min_create_time=timestamp(wanted.since),
+        max_create_time=timestamp(wanted.until),
     )
 
 
@@ -98,15 +113,60 @@ def filter_from(message: localization_pb2.SegmentFilter) -> SegmentFilter:
         message.driver_id,
         message.track,
         tuple(message.labels),
-        message.min_create_time.ToDatetime(UTC) if message.HasField("min_create_time") else None,
-        message.max_create_time.ToDatetime(UTC) if message.HasField("max_create_time") else None,
+        moment(message.min_create_time),
+        moment(message.max_create_time),
     )
 
 
-def timestamp(moment: datetime) -> Timestamp:
+def placement_message(placement: Placement) -> resources_pb2.Placement:
+    return resources_pb2.Placement(
+        rotate_degrees=placement.rotate,
+        mirror=placement.mirror,
+        crop=resources_pb2.Crop(**placement.crop._asdict()),
+        offset=None if placement.offset_s is None else duration(placement.offset_s),
+    )
+
+
+def placement_from(message: resources_pb2.Placement) -> dict[str, Any]:
+    """Keyword arguments for a view or a camera."""
+    crop = message.crop
+    return {
+        "rotate": message.rotate_degrees,
+        "mirror": message.mirror,
+        "crop": Crop(crop.left, crop.top, crop.right, crop.bottom) if message.HasField("crop") else WHOLE,
+        "offset_s": seconds(message.offset) if message.HasField("offset") else None,
+    }
+
+
+def camera_message(camera: Camera) -> cameras_pb2.Camera:
+    return cameras_pb2.Camera(name=camera.name, url=camera.url, placement=placement_message(camera))
+
+
+def camera_from(message: cameras_pb2.Camera) -> Camera:
+    return Camera(message.url, message.name, **placement_from(message.placement))
+
+
+def status_message(status: CameraStatus) -> cameras_pb2.CameraStatus:
+    fields: dict[str, Any] = vars(status) | {"camera": camera_message(status.camera)}
+    return cameras_pb2.CameraStatus(**fields)
+
+
+def status_from(message: cameras_pb2.CameraStatus) -> CameraStatus:
+    return CameraStatus(
+        message.vehicle_id, message.driver_id, message.trip_id, camera_from(message.camera), message.problem
+    )
+
+
+def timestamp(when: datetime | None) -> Timestamp | None:
+    if when is None:
+        return None
     message = Timestamp()
-    message.FromDatetime(moment.astimezone(UTC))
+    message.FromDatetime(when.astimezone(UTC))
     return message
+
+
+def moment(message: Timestamp) -> datetime | None:
+    return message.ToDatetime(UTC) if message.ByteSize() else None
 
 
 def duration(span_s: float) -> Duration:
@@ -116,4 +176,4 @@ def duration(span_s: float) -> Duration:
 
 
 def seconds(message: Duration) -> float:
-    return message.ToTimedelta().total_seconds()
+    return round(message.seconds + message.nanos / 1e9, 6)

@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 import tomli_w
-from pydantic import ValidationError
 
-from cabinscope_core.errors import InputError, invalid
+from cabinscope_core.errors import InputError
 from cabinscope_core.files import building
 from cabinscope_core.manifest import FORMAT, Manifest, Ranker, Track
 from cabinscope_core.model_specs import PromptModel
+from cabinscope_core.sections import read_toml
 
 MANIFEST = "bundle.toml"
 STARTER, SIMULATED = "starter", "simulated"
@@ -33,7 +32,9 @@ class Bundle:
         folder = Path(__file__).with_name("bundles") / str(where) if where in (STARTER, SIMULATED) else Path(where)
         if folder.name == MANIFEST:
             folder = folder.parent
-        manifest = _read_manifest(folder / MANIFEST)
+        if not (folder / MANIFEST).is_file():
+            raise InputError(f"{folder} is not a bundle: it has no {MANIFEST}")
+        manifest = read_toml(folder / MANIFEST, Manifest)
         for name, track in manifest.tracks.items():
             files = [
                 weights_name(name, each) for each, spec in track.models.items() if not isinstance(spec, PromptModel)
@@ -110,18 +111,3 @@ def combine(bundles: Sequence[Bundle], folder: Path) -> Bundle:
 
 def _contents(folder: Path) -> list[Path]:
     return [folder / MANIFEST, *sorted(folder.glob("*.safetensors"))]
-
-
-def _read_manifest(path: Path) -> Manifest:
-    if not path.is_file():
-        raise InputError(f"{path.parent} is not a bundle: it has no {MANIFEST}")
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not valid TOML in UTF-8: {error}") from error
-    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-        raise InputError(f"{path}: format {table['format']} needs a newer Cabinscope")
-    try:
-        return Manifest.model_validate(table)
-    except ValidationError as error:
-        raise invalid(str(path), error) from error

@@ -5,6 +5,7 @@ script can acknowledge a message and publish its successor. Nothing here is a st
 when it is acknowledged, and ingest sends again whatever an empty Redis has forgotten.
 """
 
+import threading
 import time
 import uuid
 import zlib
@@ -27,6 +28,7 @@ MAX_SCORES = 4096
 ABANDONED_AFTER_MS = 30_000
 CLAIM_MS = 10_000
 BLOCK_MS = 500
+WAIT_FOR_ROOM_S = 0.05
 GROUP = "workers"
 
 _Entries = list[tuple[bytes, dict[bytes, bytes]]]
@@ -36,7 +38,7 @@ _Entries = list[tuple[bytes, dict[bytes, bytes]]]
 # XADD is the first write, so that a Redis at its memory limit refuses it.
 _OFFER = """
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end
-local sent = redis.call('XLEN', KEYS[3]) < tonumber(ARGV[3])
+local sent = (KEYS[2] ~= KEYS[3] or redis.call('XLEN', KEYS[3]) < tonumber(ARGV[3]))
   and redis.call('XLEN', KEYS[4]) + redis.call('XLEN', KEYS[5]) < tonumber(ARGV[4])
   and type(redis.pcall('XADD', KEYS[2], '*', 'head', ARGV[5], 'arrays', ARGV[6])) == 'string'
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
@@ -125,17 +127,24 @@ class Claim:
         self._trip_id, self._token = trip_id, token
         self._offer, self._if_held = client.register_script(_OFFER), client.register_script(_IF_HELD)
 
-    def offer(self, stream: Stream, encoded: tuple[str, bytes]) -> bool:
+    def offer(self, stream: Stream, encoded: tuple[str, bytes], max_clips: int = MAX_CLIPS) -> bool:
         """Publish a message, unless the partition or Redis is full."""
         streams = [_trip_key(self._trip_id, name) for name in (stream, *Stream)]
         head, arrays = encoded
         outcome: int = self._offer(
             [_claim_key(self._trip_id), *streams],
-            [self._token, CLAIM_MS, MAX_CLIPS, MAX_SCORES, head, memoryview(arrays)],
+            [self._token, CLAIM_MS, max_clips, MAX_SCORES, head, memoryview(arrays)],
         )
         if outcome < 0:
             raise ClaimLostError
         return outcome == 1
+
+    def send(self, stream: Stream, encoded: tuple[str, bytes], stopping: threading.Event) -> bool:
+        """Publish a message once there is room, unless `stopping` is set first."""
+        while not self.offer(stream, encoded):
+            if stopping.wait(WAIT_FOR_ROOM_S):
+                return False
+        return True
 
     def renew(self) -> None:
         if not self._run("PEXPIRE", CLAIM_MS):

@@ -24,6 +24,8 @@ class Message(Generic[BodyT_co]):
     bundle_id: str
     captured_at: float
     body: BodyT_co
+    expires_at: float | None = None
+    """When a live clip is no longer worth scoring."""
 
 
 def encode(message: Message[Body]) -> tuple[str, bytes]:
@@ -33,12 +35,12 @@ def encode(message: Message[Body]) -> tuple[str, bytes]:
         fields, arrays = asdict(body), b""
     else:
         fields, arrays = {"track": body.track, "index": body.index, "reason": body.reason}, pack(body)
-    head = [message.trip_id, message.bundle_id, message.captured_at, type(body).__name__, fields]
+    head = [message.trip_id, message.bundle_id, message.captured_at, message.expires_at, type(body).__name__, fields]
     return json.dumps(head), arrays
 
 
 def decode(head: bytes, arrays: bytes) -> Message[Body]:
-    trip_id, bundle_id, captured_at, kind, fields = json.loads(head)
+    trip_id, bundle_id, captured_at, expires_at, kind, fields = json.loads(head)
     body: Body
     if kind == TripEnd.__name__:
         body = TripEnd(**fields)
@@ -48,7 +50,7 @@ def decode(head: bytes, arrays: bytes) -> Message[Body]:
         by_source = {Source(*key.split("/")): array for key, array in sorted(safetensors.load(arrays).items())}
         window = Clip if kind == Clip.__name__ else Scores
         body = window(fields["track"], fields["index"], by_source, reason=_reason(fields["reason"]))
-    return Message(trip_id, bundle_id, captured_at, body)
+    return Message(trip_id, bundle_id, captured_at, body, expires_at)
 
 
 def pack(window: Clip | Scores | Fused) -> bytes:

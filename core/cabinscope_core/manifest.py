@@ -155,6 +155,13 @@ class Manifest(Section):
     """Whether the models know only the simulator's drawings."""
     tracks: dict[Name, Track] = Field(min_length=1)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _not_from_the_future(cls, table: object) -> object:
+        if isinstance(table, dict) and isinstance(table.get("format"), int) and table["format"] > FORMAT:
+            raise ValueError(f"format {table['format']} needs a newer Cabinscope")
+        return table
+
     def sources(self, views: Sequence[str]) -> dict[str, list[Source]]:
         """For each track, the feeds that these views give. Refuses a view that nothing would look at."""
         check_names(views)

@@ -28,6 +28,15 @@ CAPTURE_TO_SEGMENT = Histogram(
     ["kind"],
     buckets=_SECONDS,
 )
+CAMERA_FAILURES = Counter("cabinscope_camera_failures", "Times that a live camera was lost, or began to fail anew.")
+
+
+def count_cut(reason: str | None) -> None:
+    """Ingest has cut one clip, and is done with it."""
+    CLIPS_IN.labels("ingest").inc()
+    CLIPS_OUT.labels("ingest").inc()
+    if reason:
+        CLIPS_DROPPED.labels("ingest", reason).inc()
 
 
 class BacklogCollector(Collector):

@@ -84,17 +84,20 @@ class Trip:
     duration_s: float
     processed_s: float
     error: str
+    live: bool
 
 
 @dataclass(frozen=True)
 class TripSegment:
-    """A segment, with whose it is."""
+    """A segment, with whose it is. One from a live trip has the time of day as well."""
 
     segment_id: str
     trip_id: str
     vehicle_id: str
     driver_id: str
     segment: Segment
+    start_time: datetime | None
+    end_time: datetime | None
 
 
 @dataclass(frozen=True)

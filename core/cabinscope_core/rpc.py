@@ -1,6 +1,6 @@
 """What both gRPC servers share: health, reflection, and one mapping between errors and status codes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -27,18 +27,21 @@ _CODES = {
 
 @contextmanager
 def serving(
-    descriptor: ServiceDescriptor, register: Callable[[grpc.Server], None], host: str, port: int
+    services: Mapping[ServiceDescriptor, Callable[[grpc.Server], None]], host: str, port: int
 ) -> Iterator[None]:
-    """Serve one service while the block runs."""
+    """Serve while the block runs. Each service comes with the function that adds it to a server."""
     # By default gRPC shares a taken port without a word, and two clusters would split the calls.
     server = grpc.server(
         ThreadPoolExecutor(MAX_CALLS), options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=MAX_CALLS
     )
-    register(server)
     checks = health.HealthServicer()
-    checks.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
+    for descriptor, register in services.items():
+        register(server)
+        checks.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
     add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection([descriptor.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    reflection.enable_server_reflection(
+        [*(each.full_name for each in services), health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
     try:
         server.add_insecure_port(f"{host}:{port}")
     except RuntimeError as error:

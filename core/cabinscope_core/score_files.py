@@ -22,6 +22,7 @@ from cabinscope_core.views import view_name
 from cabinscope_core.windows import Floats, Fused, Reason
 
 MAX_BYTES = 1 << 30
+_MAX_COMMENT_BYTES = 65_535
 _RESERVED = ("labels", "hop_s")
 
 
@@ -75,7 +76,7 @@ class ScoreFile:
             raise InputError(f"a scores file cannot hold a view called {min(taken)}")
         arrays = {"labels": np.array(self.labelling.labels), "hop_s": np.array(self.labelling.hop_s), **self.views}
         comment = self.notes.model_dump_json().encode()
-        if len(comment) > zipfile.ZIP_MAX_COMMENT:  # type: ignore[attr-defined]
+        if len(comment) > _MAX_COMMENT_BYTES:
             comment = self.notes.model_dump_json(exclude={"reasons"}).encode()
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.comment = comment

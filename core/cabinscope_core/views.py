@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from cabinscope_core.errors import InputError, LimitError
+from cabinscope_core.files import visible_files
 
 DEFAULT_VIEW = "cabin"
 MAX_VIEWS = 3
+MAX_FILES = 3000
+MAX_DURATION_S = 24 * 3600
 NAME_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,39}$"
 SMALLEST_CROP = 0.02
+
+_VIDEO_SUFFIX = re.compile(r"\.(3gp|asf|avi|dav|flv|h?26[45]|hevc|m2ts|m4v|mkv|mov|mp4|mpe?g|m?ts|webm|wmv)", re.I)
 
 
 class Crop(NamedTuple):
@@ -51,27 +56,63 @@ class Crop(NamedTuple):
 WHOLE = Crop()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """How a camera's picture is made upright, cropped and timed: rotated clockwise, then mirrored, then cropped."""
+
+    rotate: int = 0
+    mirror: bool = False
+    crop: Crop = WHOLE
+    offset_s: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "crop", Crop(*self.crop).checked())
+        if self.rotate not in range(-270, 360, 90):
+            raise InputError(f"a picture can be rotated by 90, 180 or 270 degrees, not {self.rotate}")
+        if not abs(self.offset_s or 0) <= MAX_DURATION_S:
+            raise InputError(f"an offset of {self.offset_s} s is longer than a trip can be")
+
+
 @dataclass(frozen=True)
-class View:
-    """One camera's video. `stream` picks among the video streams of a file that has several, from 0."""
+class View(Placement):
+    """One camera's video: a file, and any `later` files that carry on from it.
+
+    `stream` picks among the video streams of a file that has several, from 0.
+    """
 
     path: Path
     name: str = DEFAULT_VIEW
-    crop: Crop = WHOLE
-    stream: int | None = None
+    later: tuple[Path, ...] = field(default=(), kw_only=True)
+    stream: int | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "path", Path(self.path))
+        object.__setattr__(self, "later", tuple(map(Path, self.later)))
         object.__setattr__(self, "name", view_name(self.name))
-        object.__setattr__(self, "crop", Crop(*self.crop).checked())
+        check_file_count(self.name, len(self.paths))
 
-    def size_bytes(self) -> int:
-        """The size of the file, which must exist and hold something."""
-        if not self.path.is_file():
-            raise InputError(f"{self.path}: {'not a file' if self.path.exists() else 'no such file'}")
-        if not (size := self.path.stat().st_size):
-            raise InputError(f"{self.path}: the file is empty")
-        return size
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.path, *self.later
+
+
+def size_of(path: Path) -> int:
+    """The size of a file, which must exist and hold something."""
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    if not (size := path.stat().st_size):
+        raise InputError(f"{path}: the file is empty")
+    return size
+
+
+def check_file_count(view: str, count: int) -> None:
+    if count > MAX_FILES:
+        raise LimitError(f"view {view}: {count} files are past the limit of {MAX_FILES}")
+
+
+def video_files(folder: Path) -> list[Path]:
+    return [path for path in visible_files(folder) if _VIDEO_SUFFIX.fullmatch(path.suffix)]
 
 
 def view_name(text: str) -> str:
@@ -90,4 +131,4 @@ def check_names(names: Sequence[str]) -> None:
         raise LimitError(f"a trip has at most {MAX_VIEWS} views, and this one has {len(names)}")
     for name in names:
         if names.count(name) > 1:
-            raise InputError(f"two videos are both the view {name}: name each, as in dash=a.mp4 rear=b.mp4")
+            raise InputError(f"two cameras are both the view {name}: name each, as in dash=URL rear=URL")

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     COVERED = "covered"
     FROZEN = "frozen"
     NO_FACE = "no_face"
+    SHED = "shed"
     MODEL_ERROR = "model_error"
 
 
@@ -49,6 +50,10 @@ class Clip(Window):
     """RGB frames [T, H, W, 3] of each feed that is present."""
 
     frames: Mapping[Source, Pixels]
+
+    def shed(self) -> "Clip":
+        """What is left of a live clip that the models have no time for."""
+        return Clip(self.track, self.index, {}, reason=Reason.SHED)
 
 
 @dataclass(frozen=True)

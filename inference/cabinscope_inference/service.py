@@ -1,5 +1,6 @@
 """The inference service: sends clips to TorchServe and publishes their scores. It keeps no state."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,9 +22,12 @@ def run(service: Service) -> None:
     scorer = TorchServeScorer(settings.torchserve_host, settings.torchserve_port)
 
     def score(messages: Sequence[Message[Clip]]) -> list[Message[Scores]]:
-        scored = score_clips([(service.bundles.get(each.bundle_id), each.body) for each in messages], scorer)
-        failures = sum(each.reason is Reason.MODEL_ERROR for each in scored)
-        metrics.CLIPS_DROPPED.labels(service.name, Reason.MODEL_ERROR).inc(failures)
+        now = time.time()
+        clips = [each.body.shed() if each.expires_at and each.expires_at < now else each.body for each in messages]
+        bundles = [service.bundles.get(each.bundle_id) for each in messages]
+        scored = score_clips(list(zip(bundles, clips, strict=True)), scorer)
+        for reason in (Reason.MODEL_ERROR, Reason.SHED):
+            metrics.CLIPS_DROPPED.labels(service.name, reason).inc(sum(each.reason is reason for each in scored))
         return [Message(m.trip_id, m.bundle_id, m.captured_at, body) for m, body in zip(messages, scored, strict=True)]
 
     bundle = Bundle.open(settings.bundle)

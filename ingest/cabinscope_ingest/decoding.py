@@ -88,7 +88,7 @@ class OnDemand:
     def __iter__(self) -> Iterator[Timed]:
         codec = self._decoder.codec
         while True:
-            while len(self._unshown) <= (MAX_REORDER if codec.has_b_frames else 0) and self._read():
+            while len(self._unshown) <= 2 * codec.reorder_depth and self._read():
                 pass
             if not self._unshown:
                 return

@@ -10,8 +10,8 @@ import cv2
 from av.video.frame import VideoFrame
 from cv2.typing import MatLike
 
-from cabinscope_core.views import Crop
-from cabinscope_ingest.pictures import Converter, upright_size
+from cabinscope_core.views import Crop, Placement
+from cabinscope_ingest.pictures import Converter
 
 SEARCH_SIZE = 480
 """The longer side of the picture that is searched, in pixels."""
@@ -55,16 +55,16 @@ class Steadier:
 
 
 class FaceTracker:
-    def __init__(self, region: Crop) -> None:
+    def __init__(self, region: Crop, placement: Placement) -> None:
         self.crop: Crop | None = None
-        self._region, self._converter, self._steadier = region, Converter(), Steadier()
+        self._region, self._converter, self._steadier = region, Converter(placement), Steadier()
         self._misses = 0
         folder = Path(cv2.__file__).with_name("data")
         self._frontal = cv2.CascadeClassifier(str(folder / "haarcascade_frontalface_alt2.xml"))
         self._profile = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
 
     def look(self, frame: VideoFrame) -> None:
-        across, down = upright_size(frame)
+        across, down = self._converter.upright_size(frame)
         across, down = round(across * self._region.width), round(down * self._region.height)
         width, height = (max(24, round(side * SEARCH_SIZE / max(across, down, 1))) for side in (across, down))
         grey = cv2.cvtColor(self._converter.picture(frame, self._region, width, height), cv2.COLOR_RGB2GRAY)

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.frame import VideoFrame
 
 from cabinscope_core.manifest import Feed
-from cabinscope_core.views import Crop
+from cabinscope_core.views import Placement
 from cabinscope_core.windows import Pixels, Reason
 from cabinscope_ingest.faces import FaceTracker
 from cabinscope_ingest.pictures import Converter
@@ -23,35 +23,37 @@ Sample = Pixels | Reason
 
 
 class Sampler:
-    """Gives one sample for each window, in order. What is seen at a window's middle decides if it is usable."""
+    """Gives each window's index and sample, in order. What is seen at a window's middle decides if it is usable."""
 
-    def __init__(self, feed: Feed, hop_s: float, view_crop: Crop) -> None:
+    def __init__(self, feed: Feed, hop_s: float, placement: Placement, start_s: float = 0) -> None:
+        """Windows whose middle lies before `start_s` are passed over."""
         self._feed, self._hop_s = feed, hop_s
-        self._crop = feed.crop.within(view_crop)
-        self._converter, self._visibility = Converter(), Visibility(view_crop)
-        self._face = FaceTracker(self._crop) if feed.follow_face else None
-        self._looked = -1  # The last window for which the face was looked for.
+        self._crop = feed.crop.within(placement.crop)
+        self._converter, self._visibility = Converter(placement), Visibility(placement)
+        self._face = FaceTracker(self._crop, placement) if feed.follow_face else None
         self._ticks: dict[int, Pixels] = {}
         self._faults: dict[int, Reason | None] = {}
-        self._next_tick = max(0, self._first_tick(0))
-        self._ticking = 0  # The earliest window that needs the next tick.
-        self._judged = self._given = 0
-        self._last: Shot | None = None
+        self._judged = self._given = math.ceil(start_s / hop_s - 0.5)
+        self._ticking = self._given  # The earliest window that needs the next tick.
+        self._looked = self._given - 1  # The last window for which the face was looked for.
+        self._next_tick = max(0, self._first_tick(self._given))
+        self._opening: VideoFrame | Reason | None = None
 
-    def add(self, shot: Shot) -> Iterator[Sample]:
-        self._last = shot
+    def add(self, shot: Shot) -> Iterator[tuple[int, Sample]]:
+        if self._judged == 0 and self._opening is None:
+            self._opening = shot.decode()
         self._take_ticks(shot)
         while (self._judged + 0.5) * self._hop_s < shot.end_s:
-            self._judge(shot)
+            self._judge(shot.decode())
         while self._given < self._judged and self._first_tick(self._given) + self._feed.frames <= self._next_tick:
             yield self._give()
 
-    def finish(self) -> Iterator[Sample]:
+    def finish(self) -> Iterator[tuple[int, Sample]]:
         """The windows that reach past the end of the video, or the only window of a very short one."""
-        if self._judged == 0 and self._last is not None:
-            self._judge(self._last)
-            if isinstance(frame := self._last.decode(), VideoFrame):
-                self._keep(self._convert(frame))
+        if self._judged == 0 and self._opening is not None:
+            self._judge(self._opening)
+            if isinstance(self._opening, VideoFrame):
+                self._keep(self._convert(self._opening))
         while self._given < self._judged:
             yield self._give()
 
@@ -81,13 +83,13 @@ class Sampler:
         crop = self._face.crop if self._face else self._crop
         return self._converter.picture(frame, crop, self._feed.size) if crop else None
 
-    def _judge(self, shot: Shot) -> None:
-        content, time_s = shot.decode(), (self._judged + 0.5) * self._hop_s
+    def _judge(self, content: VideoFrame | Reason) -> None:
+        time_s = (self._judged + 0.5) * self._hop_s
         fault = content if isinstance(content, Reason) else self._visibility.fault(content, time_s)
         self._faults[self._judged] = fault
         self._judged += 1
 
-    def _give(self) -> Sample:
+    def _give(self) -> tuple[int, Sample]:
         first = self._first_tick(self._given)
         wanted = range(first, first + self._feed.frames)
         fault = self._faults.pop(self._given)
@@ -98,7 +100,7 @@ class Sampler:
             sample = np.stack([self._ticks[_nearest(tick, present)] for tick in wanted])
         self._given += 1
         self._ticks = {tick: each for tick, each in self._ticks.items() if tick >= self._first_tick(self._given)}
-        return sample
+        return self._given - 1, sample
 
 
 def _nearest(tick: int, present: list[int]) -> int:

@@ -3,8 +3,8 @@
 import errno
 import shutil
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import grpc
@@ -13,10 +13,10 @@ from cabinscope_core import api
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.database import Database, trips
 from cabinscope_core.errors import InputError, LimitError
-from cabinscope_core.files import building
+from cabinscope_core.files import building, remove_abandoned_drafts
 from cabinscope_core.results import Trip
 from cabinscope_core.rpc import errors_as_status
-from cabinscope_core.views import WHOLE, Crop, View, view_name
+from cabinscope_core.views import View, check_file_count, view_name
 from cabinscope_ingest.cutting import inspect
 from cabinscope_protos.v1 import ingest_pb2, ingest_pb2_grpc
 
@@ -34,6 +34,7 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
         self._folder, self._database, self._bundle = folder, database, bundle
         self._max_bytes, self._on_trip = max_bytes, on_trip
         folder.mkdir(exist_ok=True)
+        remove_abandoned_drafts(folder)
 
     def UploadTrip(self, request_iterator: Requests, context: grpc.ServicerContext) -> ingest_pb2.UploadTripResponse:
         with errors_as_status(context):
@@ -49,13 +50,13 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
 
     def _check(self, header: ingest_pb2.TripHeader) -> None:
         for field in ("request_id", "vehicle_id", "driver_id"):
-            if len(value := getattr(header, field)) > MAX_ID_LENGTH or not value.isprintable():
-                raise InputError(f"{field} must be at most {MAX_ID_LENGTH} printable characters")
+            check_id(field, getattr(header, field))
         self._bundle.manifest.sources([view_name(view.name) for view in header.views])
         for view in header.views:
-            if view.size_bytes <= 0:
-                raise InputError(f"view {view_name(view.name)}: the file is empty, or size_bytes is not set")
-        size = sum(view.size_bytes for view in header.views)
+            check_file_count(view_name(view.name), len(view.file_sizes))
+            if min(view.file_sizes, default=0) <= 0:
+                raise InputError(f"view {view_name(view.name)}: a file is empty, or file_sizes is not set")
+        size = sum(sum(view.file_sizes) for view in header.views)
         if size > self._max_bytes:
             raise LimitError(f"the upload is past the limit of {self._max_bytes / 1e9:g} GB a trip")
         if size + SPARE_BYTES > shutil.disk_usage(self._folder).free:
@@ -66,7 +67,10 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
         try:
             with building(self._folder / trip_id) as draft:
                 views = [_view(each, draft) for each in header.views]
-                _write(requests, draft, {view_name(each.name): each.size_bytes for each in header.views})
+                _write(
+                    requests,
+                    {view.name: _Files(view, each.file_sizes) for view, each in zip(views, header.views, strict=True)},
+                )
                 duration_s = inspect(views, self._bundle.manifest, uploaded=True)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -89,27 +93,47 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
             )
 
 
+def check_id(field: str, value: str) -> None:
+    if len(value) > MAX_ID_LENGTH or not value.isprintable():
+        raise InputError(f"{field} must be at most {MAX_ID_LENGTH} printable characters")
+
+
 def _view(message: ingest_pb2.View, folder: Path) -> View:
-    name, crop = view_name(message.name), message.crop
-    return View(
-        folder / name,
-        name,
-        Crop(crop.left, crop.top, crop.right, crop.bottom) if message.HasField("crop") else WHOLE,
-        message.stream if message.HasField("stream") else None,
-    )
+    name = view_name(message.name)
+    first, *later = (folder / f"{name}.{part}" for part in range(len(message.file_sizes)))
+    stream = message.stream if message.HasField("stream") else None
+    return View(first, name, later=tuple(later), stream=stream, **api.placement_from(message.placement))
 
 
-def _write(requests: Requests, folder: Path, sizes: Mapping[str, int]) -> None:
-    with ExitStack() as stack:
-        files = {name: stack.enter_context((folder / name).open("wb")) for name in sizes}
-        for request in requests:
-            if not request.HasField("chunk"):
-                raise InputError("only chunks may follow the header")
-            if (name := view_name(request.chunk.view)) not in files:
-                raise InputError(f"unknown view {name}: the header has {', '.join(files)}")
-            if files[name].tell() + len(request.chunk.data) > sizes[name]:
-                raise InputError(f"view {name}: more bytes came than the {sizes[name]} in the header")
-            files[name].write(request.chunk.data)
-        for name, file in files.items():
-            if file.tell() < sizes[name]:
-                raise InputError(f"view {name}: the upload ended after {file.tell()} of {sizes[name]} bytes")
+class _Files:
+    """Splits one view's bytes into its files."""
+
+    def __init__(self, view: View, sizes: Sequence[int]) -> None:
+        self.total = self.missing = sum(sizes)
+        self._unfilled = deque(zip(view.paths, sizes, strict=True))
+
+    def write(self, data: memoryview) -> None:
+        self.missing -= len(data)
+        while data:
+            path, room = self._unfilled.popleft()
+            with path.open("ab") as file:
+                file.write(data[:room])
+            if room > len(data):
+                self._unfilled.appendleft((path, room - len(data)))
+            data = data[room:]
+
+
+def _write(requests: Requests, views: Mapping[str, _Files]) -> None:
+    for request in requests:
+        if not request.HasField("chunk"):
+            raise InputError("only chunks may follow the header")
+        if (name := view_name(request.chunk.view)) not in views:
+            raise InputError(f"unknown view {name}: the header has {', '.join(views)}")
+        if len(data := request.chunk.data) > views[name].missing:
+            raise InputError(f"view {name}: more bytes came than the {views[name].total} in the header")
+        views[name].write(memoryview(data))
+    for name, files in views.items():
+        if files.missing:
+            raise InputError(
+                f"view {name}: the upload ended after {files.total - files.missing} of {files.total} bytes"
+            )

@@ -1,9 +1,11 @@
-"""Opens one view's file, and refuses early what can never give a result."""
+"""Opens a file or a camera's stream, and refuses early what can never give a result."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -11,10 +13,11 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from cabinscope_core.errors import InputError, LimitError
-from cabinscope_core.views import View
+from cabinscope_core.views import MAX_DURATION_S, size_of
 
 MAX_PIXELS = 8192 * 4320
-MAX_DURATION_S = 24 * 3600
+SILENCE_S = 5
+"""A camera that sends nothing for this long is connected to again."""
 
 # Formats that hold their own frames. Playlists and concat scripts name other files, so they are not here.
 CONTAINERS = "asf,avi,dhav,dv,flv,ifv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
@@ -37,7 +40,7 @@ class Video:
     @property
     def has_timed_packets(self) -> bool:
         """Whether each packet holds one frame and says when it is shown."""
-        timed = self.container.format.name.startswith(("mov", "matroska", "mpegts", "flv"))
+        timed = self.container.format.name.startswith(("mov", "matroska", "mpegts", "flv", "rtsp"))
         return timed and self.stream.codec_context.name in ("h264", "hevc")
 
     @property
@@ -62,30 +65,55 @@ class Video:
         return None if stream.start_time is None else float(stream.start_time * (stream.time_base or 0))
 
     @property
+    def created_at(self) -> float | None:
+        """The Unix time that the camera put in the file, if any."""
+        try:
+            stamp = datetime.fromisoformat(self.container.metadata.get("creation_time", ""))
+        except ValueError:
+            return None
+        return stamp.replace(tzinfo=stamp.tzinfo or UTC).timestamp()
+
+    @property
     def expected_s(self) -> float:
         """A guess at the length, good enough for a progress bar; 0 if there is none."""
         return self.claimed_s or (self.container.duration or 0) / av.time_base
 
 
 @contextmanager
-def open_video(view: View, name: str | None = None) -> Iterator[Video]:
-    name = name or str(view.path)
-    view.size_bytes()
+def open_video(path: Path, stream: int | None = None, name: str | None = None) -> Iterator[Video]:
+    name = name or str(path)
+    size_of(path)
     options = {
         "format_whitelist": f"{CONTAINERS},{BARE_STREAMS}",
         "protocol_whitelist": "none",
         "max_pixels": str(MAX_PIXELS),
     }
     # FFmpeg gets a nameless file: a name could look like a URL, and would sway its guess at the format.
-    with os.fdopen(os.open(view.path, os.O_RDONLY), "rb") as file:
+    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
         try:
             container = av.open(file, "r", options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"{name}: {_why_unreadable(os.pread(file.fileno(), 8, 0))}") from error
         with container:
-            video = Video(name, container, _choose_stream(container, view.stream, name))
+            video = Video(name, container, _choose_stream(container, stream, name))
             _check_limits(video)
             yield video
+
+
+@contextmanager
+def open_stream(url: str) -> Iterator[Video]:
+    """FFmpeg's errors pass through, and they quote the URL."""
+    options = {
+        "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls",
+        "rtsp_transport": "tcp",
+        "allowed_media_types": "video",
+        "analyzeduration": "200000",
+        "fpsprobesize": "0",
+    }
+    with av.open(url, "r", "rtsp", options, timeout=SILENCE_S, metadata_errors="replace") as container:
+        video = Video("the stream", container, _choose_stream(container, 0, "the stream"))
+        _check_limits(video)
+        yield video
 
 
 def _why_unreadable(opening: bytes) -> str:

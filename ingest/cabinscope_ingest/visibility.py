@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 
-from cabinscope_core.views import Crop
+from cabinscope_core.views import Placement
 from cabinscope_core.windows import Floats, Reason
 from cabinscope_ingest.pictures import Converter
 
@@ -18,9 +18,9 @@ FROZEN_AFTER_S = 2.0
 class Visibility:
     """Judges one view's pictures, in order of time."""
 
-    def __init__(self, crop: Crop) -> None:
-        self._crop = crop
-        self._converter = Converter()
+    def __init__(self, placement: Placement) -> None:
+        self._crop = placement.crop
+        self._converter = Converter(placement)
         self._previous: Floats | None = None
         self._changed_s = 0.0
 

@@ -46,6 +46,11 @@ class Localizer:
     def processed_s(self) -> float:
         return self._seconds(self.windows)
 
+    @property
+    def blind_span(self) -> Unobserved | None:
+        """The unobserved span that the newest window is in, as far as it has come."""
+        return self._blind and Unobserved(self._name, self._seconds(self._blind[0]), self.processed_s, self._blind[1])
+
     def push(self, window: Fused) -> list[Finding]:
         """Take the window with the index `self.windows`."""
         findings: list[Finding] = []
@@ -68,9 +73,9 @@ class Localizer:
 
     def _close(self) -> list[Finding]:
         """End the current stretch, observed or not."""
-        decoder, blind, self._decoder, self._blind = self._decoder, self._blind, None, None
+        decoder, blind, self._decoder, self._blind = self._decoder, self.blind_span, None, None
         if blind:
-            return [Unobserved(self._name, self._seconds(blind[0]), self.processed_s, blind[1])]
+            return [blind]
         return self._announce(decoder.finish(), []) if decoder else []
 
     def _announce(self, final: list[Run], tentative: list[Run]) -> list[Finding]:

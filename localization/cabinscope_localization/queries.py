@@ -40,7 +40,7 @@ class Queries(localization_pb2_grpc.LocalizationServiceServicer):
     ) -> pb.GetTripResultResponse:
         with errors_as_status(context), self._database.reading() as db:
             trip = trips.get(db, request.trip_id)
-            if trip.status in (Status.PROCESSING, Status.FAILED):
+            if trip.status is Status.FAILED or (trip.status is Status.PROCESSING and not request.so_far):
                 raise NoResultError(trip.error or f"trip {trip.trip_id} is still being processed")
             ended = findings.events_after(db, 0, SegmentFilter(trip.trip_id), limit=None, only_ended=True)
             return pb.GetTripResultResponse(

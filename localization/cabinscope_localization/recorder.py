@@ -71,6 +71,8 @@ def _advance(db: sa.Connection, progress: trips.Progress, localizers: Localizers
             found = localizer.push(window)
             if window.index >= progress.windows_done.get(track, 0):
                 yield from found
+        if localizer.blind_span:  # An outage is on record while it lasts, not only once it is over.
+            yield localizer.blind_span
     if progress.end and _has_all_windows(progress.end, localizers):
         for localizer in localizers.values():
             yield from localizer.finish(progress.end.duration_s)

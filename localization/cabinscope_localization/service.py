@@ -31,6 +31,6 @@ def run(service: Service) -> None:
 
     register = partial(localization_pb2_grpc.add_LocalizationServiceServicer_to_server, queries)
     descriptor = localization_pb2.DESCRIPTOR.services_by_name["LocalizationService"]
-    with serving(descriptor, register, settings.listen_host, settings.localization_port):
+    with serving({descriptor: register}, settings.listen_host, settings.localization_port):
         service.consume(Stream.FUSED, record, batch=BATCH)
         service.run_until_stopped()

@@ -21,7 +21,7 @@ def test_analyze_and_submit_give_the_same_result(client, ball_bundle, tmp_path):
     draw = videos.ball_scene((4, 8), (16, 20))
     views = [
         View(videos.write(tmp_path / "a.mp4", 20.3, draw=draw, keep=lambda t: not 11 <= t < 14), "dash"),
-        View(videos.write(tmp_path / "b.ts", 10, draw=draw), "rear", Crop(0.1, 0, 0.9, 1)),
+        View(videos.write(tmp_path / "b.ts", 10, draw=draw), "rear", crop=Crop(0.1, 0, 0.9, 1)),
         View(videos.write(tmp_path / "c.mkv", 3, draw=draw), "right"),
     ]
     result = client.submit(views)

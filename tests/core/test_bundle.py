@@ -59,7 +59,7 @@ def test_copying_never_overwrites(copy):
 
 def test_the_store_keeps_a_bundle_whose_original_changes(copy, tmp_path):
     stored = BundleStore(tmp_path / "store").add(Bundle.open(copy))
-    edit(copy, "margin = 2.0", "margin = 9.0")
+    edit(copy, "margin = 1.5", "margin = 9.0")
     assert BundleStore(tmp_path / "store").get(stored.id).manifest == Bundle.open().manifest
 
 

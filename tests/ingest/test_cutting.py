@@ -163,3 +163,45 @@ def test_a_video_longer_than_a_day_is_refused(tmp_path):
     path = videos.write(tmp_path / "a.mkv", 90_001, fps=1, keep=lambda time_s: time_s % 90_000 == 0)
     with pytest.raises(LimitError, match="24 hours"):
         seen(path)
+
+
+def part(path, first, seconds=2, created=None, **form):
+    return videos.write(path, seconds, draw=lambda index: videos.numbered(first + index), created=created, **form)
+
+
+def test_consecutive_files_are_one_view(tmp_path):
+    first, second = part(tmp_path / "1.mp4", 0, 1.7), part(tmp_path / "2.mkv", 17, 2.3)
+    assert seen(first, later=(second,)) == (MIDDLES, 4)
+
+
+@pytest.mark.parametrize(("created", "between"), [("10:00:02", 0), ("10:00:03", 0), ("10:00:00", 0), ("10:00:07", 5)])
+def test_a_missing_file_between_two_is_a_gap(tmp_path, created, between):
+    first, second = part(tmp_path / "1.mp4", 0, created="10:00:00"), part(tmp_path / "2.mp4", 20, created=created)
+    assert seen(first, later=(second,))[0] == [5, 15, *["no_frames"] * between, 25, 35]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "early", "late", "offset_s"),
+    [
+        ("mp4", {}, {}, 2),
+        ("ts", {"clock_s": 700}, {"clock_s": 702}, None),
+        ("mp4", {"created": "10:00:00"}, {"created": "10:00:02"}, None),
+    ],
+    ids=["offset", "timestamps", "creation times"],
+)
+def test_a_view_that_starts_later_lines_up(tmp_path, suffix, early, late, offset_s):
+    dash, rear = part(tmp_path / f"a.{suffix}", 0, 4, **early), part(tmp_path / f"b.{suffix}", 20, 3, **late)
+    *clips, _ = cut([View(dash, "dash"), View(rear, "rear", offset_s=offset_s)], bundles.manifest())
+    numbers = [[videos.number_of(each[0]) for each in clip.frames.values()] for clip in clips]
+    assert numbers == [[5], [15], [25, 25], [35, 35], [45]]
+
+
+def test_views_whose_clocks_are_unrelated_start_together(tmp_path):
+    dash, rear = part(tmp_path / "a.ts", 0, clock_s=700), part(tmp_path / "b.ts", 0, clock_s=5)
+    *clips, _ = cut([View(dash, "dash"), View(rear, "rear")], bundles.manifest())
+    assert [len(clip.frames) for clip in clips] == [2, 2]
+
+
+def test_a_camera_that_is_mounted_askew_is_rotated_and_then_mirrored(tmp_path):
+    path = videos.write(tmp_path / "a.mp4", draw=lambda index: np.rot90(videos.numbered(index)[:, ::-1]))
+    assert seen(path, rotate=90, mirror=True)[0] == MIDDLES

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from cabinscope_core.views import WHOLE, View
+from cabinscope_core.views import WHOLE, Placement, View
 from cabinscope_ingest.cutting import cut
 from cabinscope_ingest.faces import Face, FaceTracker, Steadier
 from tests.support import bundles, videos
@@ -49,7 +49,7 @@ def test_with_no_face_the_feed_is_unobserved(tmp_path):
 
 
 def test_the_crop_stays_on_a_real_drivers_face(eval_data):
-    tracker = FaceTracker(WHOLE)
+    tracker = FaceTracker(WHOLE, Placement())
     with av.open(eval_data / "footage" / "phone.mp4") as source:
         looks = [tracker.look(frame) or tracker.crop for frame in islice(source.decode(video=0), 0, None, 30)]
     middles = [((crop.left + crop.right) / 2, (crop.top + crop.bottom) / 2) for crop in looks[4:]]

@@ -30,16 +30,16 @@ def upload(cluster):
     [
         ([], "INVALID_ARGUMENT", "begin with its header"),
         ([header()], "INVALID_ARGUMENT", "at least one video"),
-        ([header({"size_bytes": 0})], "INVALID_ARGUMENT", "empty"),
-        ([header({"name": "../up", "size_bytes": 1})], "INVALID_ARGUMENT", "not a view name"),
-        ([header({"size_bytes": 1}, driver_id="a\nb")], "INVALID_ARGUMENT", "driver_id"),
-        ([header({"size_bytes": 1, "crop": {"right": 5}})], "INVALID_ARGUMENT", "crop"),
-        ([header({"size_bytes": 1}), chunk(b"x", "rear")], "INVALID_ARGUMENT", "unknown view rear"),
-        ([header({"size_bytes": 9}), chunk(b"x")], "INVALID_ARGUMENT", "ended after 1 of 9"),
-        ([header({"size_bytes": 1}), chunk(b"xx")], "INVALID_ARGUMENT", "more bytes"),
-        ([header({"size_bytes": 5}), chunk(b"hello")], "INVALID_ARGUMENT", "view cabin: not a video"),
-        ([header({"size_bytes": 10**12})], "RESOURCE_EXHAUSTED", "limit of 64 GB"),
-        ([header(*({"name": name, "size_bytes": 1} for name in "abcd"))], "RESOURCE_EXHAUSTED", "at most 3 views"),
+        ([header({"file_sizes": [0]})], "INVALID_ARGUMENT", "empty"),
+        ([header({"name": "../up", "file_sizes": [1]})], "INVALID_ARGUMENT", "not a view name"),
+        ([header({"file_sizes": [1]}, driver_id="a\nb")], "INVALID_ARGUMENT", "driver_id"),
+        ([header({"file_sizes": [1], "placement": {"crop": {"right": 5}}})], "INVALID_ARGUMENT", "crop"),
+        ([header({"file_sizes": [1]}), chunk(b"x", "rear")], "INVALID_ARGUMENT", "unknown view rear"),
+        ([header({"file_sizes": [9]}), chunk(b"x")], "INVALID_ARGUMENT", "ended after 1 of 9"),
+        ([header({"file_sizes": [1]}), chunk(b"xx")], "INVALID_ARGUMENT", "more bytes"),
+        ([header({"file_sizes": [5]}), chunk(b"hello")], "INVALID_ARGUMENT", "view cabin: not a video"),
+        ([header({"file_sizes": [10**12]})], "RESOURCE_EXHAUSTED", "limit of 64 GB"),
+        ([header(*({"name": name, "file_sizes": [1]} for name in "abcd"))], "RESOURCE_EXHAUSTED", "at most 3 views"),
     ],
 )
 def test_a_bad_upload_is_refused_with_its_cause(upload, requests, code, cause):
@@ -51,7 +51,7 @@ def test_a_bad_upload_is_refused_with_its_cause(upload, requests, code, cause):
 
 def test_an_upload_that_breaks_off_leaves_nothing(upload, cluster):
     def requests():
-        yield header({"size_bytes": 100})
+        yield header({"file_sizes": [100]})
         yield chunk(b"x")
         eventually(lambda: list(cluster.settings.inside_home("videos").glob(".draft*")))
         raise ConnectionError

@@ -50,10 +50,13 @@ def write(
     clock_s=0,
     rotation=0,
     streams=1,
+    created=None,
 ):
     """`keep` picks the frames that are there, `clock_s` is the first one's timestamp."""
     quiet = {"x265-params": "log-level=none:keyint=10"} if codec == "libx265" else {"g": "10"}
     with path.open("wb") as file, av.open(file, "w", container, container_options=muxing or {}) as target:
+        if created:
+            target.metadata["creation_time"] = f"2026-03-01T{created}Z"
         height, width, _ = np.rot90(draw(0), -rotation // 90).shape
         outputs = [
             target.add_stream(codec, fps, quiet | (options or {}), width=width, height=height, pix_fmt=pixels)

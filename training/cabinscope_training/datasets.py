@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from cabinscope_core.errors import InputError
+from cabinscope_core.files import visible_files
 from cabinscope_core.manifest import BACKGROUND_LABELS
-from cabinscope_core.views import DEFAULT_VIEW, View, view_name
+from cabinscope_core.views import DEFAULT_VIEW, View, video_files, view_name
 from cabinscope_training.labels import Span, ai_city_video, read_labels
 from cabinscope_training.tables import snake_case
-
-VIDEO_SUFFIX = re.compile(r"\.(3gp|asf|avi|dav|flv|h26[45]|m2ts|m4v|mkv|mov|mp4|mpg|m?ts|webm|wmv)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,12 +101,6 @@ class Dataset:
         return [*drivers, *self.drivers[int(parts[1]) - 1 :: int(parts[2])]]
 
 
-def video_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    return [path for path in _visible(folder) if VIDEO_SUFFIX.fullmatch(path.suffix)]
-
-
 def find_videos(folder: Path, recordings: Collection[str]) -> dict[str, list[View]]:
     """The views of those of these recordings that have any."""
     spelt = {name.casefold(): name for name in recordings}
@@ -126,15 +119,8 @@ def find_videos(folder: Path, recordings: Collection[str]) -> dict[str, list[Vie
 
 
 def _label_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    tables = [path for path in _visible(folder) if path.suffix.lower() == ".csv"]
+    tables = [path for path in visible_files(folder) if path.suffix.lower() == ".csv"]
     own = [path for path in tables if path.name.lower() == "labels.csv"]
     if not (files := own or [path for path in tables if "user_id" in path.name.lower()]):
         raise InputError(f"{folder}: there is no labels.csv, and no AI City label file; name one with --labels")
     return files
-
-
-def _visible(folder: Path) -> list[Path]:
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))

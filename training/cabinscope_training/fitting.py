@@ -168,8 +168,8 @@ def _train(examples: Sequence[Examples], networks: int) -> dict[str, Floats]:
         optimiser.step()
         schedule.step()
     with torch.no_grad():  # The first layer takes over the standardisation.
-        biases[0] -= (mean / spread)[None] @ weights[0]
-        weights[0] /= spread[:, None]
+        biases[0].sub_((mean / spread)[None] @ weights[0])
+        weights[0].div_(spread[:, None])
     named = {"weight": weights, "bias": biases}
     return {f"{name}{depth}": each.detach().numpy() for name in named for depth, each in enumerate(named[name])}
 

@@ -11,9 +11,8 @@ import numpy as np
 from cabinscope_core.manifest import Feed
 from cabinscope_core.views import View
 from cabinscope_core.windows import Pixels
-from cabinscope_ingest.reading import shots
+from cabinscope_ingest.recordings import view_shots
 from cabinscope_ingest.sampling import Sample, Sampler
-from cabinscope_ingest.video import open_video
 from cabinscope_training.labels import Span
 
 
@@ -76,8 +75,7 @@ def seconds_by_label(stretches: Sequence[Stretch], classes: int) -> list[float]:
 
 
 def _samples(view: View, block: Feed) -> Iterator[Sample]:
-    sampler = Sampler(block, block.frames * block.step_s, view.crop)
-    with open_video(view) as video:
-        for shot in shots(video):
-            yield from sampler.add(shot)
-        yield from sampler.finish()
+    sampler = Sampler(block, block.frames * block.step_s, view)
+    for shot in view_shots(view):
+        yield from (sample for _, sample in sampler.add(shot))
+    yield from (sample for _, sample in sampler.finish())

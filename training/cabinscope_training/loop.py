@@ -61,7 +61,7 @@ def has_bfloat16(device: str) -> bool:
     """Whether the hardware has it; emulated, it is slower than float32."""
     if device == "cpu":
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cuda.is_bf16_supported(including_emulation=False))
 
 
 def _save(path: Path, step: int, network: nn.Module, optimiser: Optimiser) -> None:

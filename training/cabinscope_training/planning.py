@@ -178,5 +178,5 @@ def _indices(labels: Sequence[str]) -> dict[str, int]:
 
 
 def _fps(view: View) -> float:
-    with open_video(view) as video:
+    with open_video(view.path) as video:
         return float(video.stream.guessed_rate or PAPER_FPS)

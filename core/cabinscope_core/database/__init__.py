@@ -22,7 +22,10 @@ class Database:
         path = settings.inside_home("cabinscope.db")
         path.touch(mode=0o600)
         self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 60}, max_overflow=-1
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": 60},
+            max_overflow=-1,
+            hide_parameters=True,
         )
         sa.event.listen(self._engine, "connect", _configure_sqlite)
         # Services start together, and SQLite does not wait for its turn to switch a new file to WAL.
@@ -50,4 +53,5 @@ class Database:
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA secure_delete = ON")  # A removed camera's password is overwritten.
     connection.execute("PRAGMA foreign_keys = ON")

@@ -1,9 +1,11 @@
 """Queries on what localization found: segment events, and unobserved spans."""
 
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 
 from cabinscope_core.database.schema import events, trips, unobserved
 from cabinscope_core.results import EventKind, Segment, SegmentEvent, SegmentFilter, Unobserved
@@ -17,7 +19,9 @@ def add_event(db: sa.Connection, trip_id: str, kind: EventKind, number: int, seg
 
 
 def add_unobserved(db: sa.Connection, trip_id: str, span: Unobserved) -> None:
-    db.execute(unobserved.insert(), {"trip_id": trip_id, **asdict(span)})
+    """A span that is there already has grown."""
+    insert = sqlite.insert(unobserved).values(trip_id=trip_id, **asdict(span))
+    db.execute(insert.on_conflict_do_update(unobserved.primary_key, set_={"end_s": span.end_s}))
 
 
 def unobserved_in(db: sa.Connection, trip_id: str) -> list[Unobserved]:
@@ -34,7 +38,7 @@ def events_after(
 ) -> list[SegmentEvent]:
     """Matching events in the order in which they were stored. An event's cursor is its position."""
     query = (
-        sa.select(events, trips.c.vehicle_id, trips.c.driver_id, trips.c.bundle_id)
+        sa.select(events, trips.c.vehicle_id, trips.c.driver_id, trips.c.bundle_id, trips.c.live, trips.c.created_at)
         .join(trips)
         .where(events.c.position > position, *_conditions(wanted))
         .order_by(events.c.position)
@@ -69,6 +73,8 @@ def _event(row: sa.Row[Any]) -> SegmentEvent:
         row.vehicle_id,
         row.driver_id,
         Segment(row.track, row.label, row.start_s, row.end_s, row.confidence, tuple(row.views), row.bundle_id),
+        datetime.fromtimestamp(row.created_at + row.start_s, UTC) if row.live else None,
+        datetime.fromtimestamp(row.created_at + row.end_s, UTC) if row.live else None,
         EventKind(row.kind),
         str(row.position),
     )

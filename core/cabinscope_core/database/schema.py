@@ -28,6 +28,17 @@ trips = sa.Table(
     sa.Column("error", sa.String, nullable=False),
     sa.Column("windows_done", sa.JSON, nullable=False),
     sa.Column("window_counts", sa.JSON),
+    sa.Column("live", sa.Boolean, nullable=False),
+    sa.Column("live_until", sa.Double),
+)
+
+cameras = sa.Table(
+    "cameras",
+    metadata,
+    _trip_id(primary_key=True),
+    sa.Column("view", sa.String, primary_key=True),
+    sa.Column("settings", sa.JSON, nullable=False),
+    sa.Column("problem", sa.String, nullable=False),
 )
 
 scores = sa.Table(

@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cabinscope_core.cameras import Camera
 from cabinscope_core.database.schema import trips
 from cabinscope_core.errors import NotFoundError
 from cabinscope_core.results import Status, Trip
@@ -29,7 +30,7 @@ class Progress:
 def add(
     db: sa.Connection,
     trip_id: str,
-    views: Sequence[View],
+    views: Sequence[View] | Sequence[Camera],
     *,
     bundle_id: str,
     request_id: str = "",
@@ -43,7 +44,8 @@ def add(
         "vehicle_id": vehicle_id,
         "driver_id": driver_id,
         "bundle_id": bundle_id,
-        "views": [{"name": view.name, "crop": view.crop, "stream": view.stream} for view in views],
+        "views": [_stored(view) for view in views],
+        "live": isinstance(views[0], Camera),
         "status": Status.PROCESSING,
         "created_at": time.time(),
         "duration_s": duration_s,
@@ -74,9 +76,12 @@ def unfinished(db: sa.Connection) -> list[Trip]:
 
 
 def views(db: sa.Connection, trip_id: str, folder: Path) -> list[View]:
-    """A trip's views, whose files lie in `folder` under their names."""
+    """An uploaded trip's views, whose files lie in `folder`."""
     stored = db.execute(sa.select(trips.c.views).where(trips.c.trip_id == trip_id)).scalar_one()
-    return [View(folder / view["name"], **view) for view in stored]
+    return [
+        View(**view | {"path": folder / view["path"], "later": [folder / each for each in view["later"]]})
+        for view in stored
+    ]
 
 
 def progress(db: sa.Connection, trip_ids: Collection[str]) -> dict[str, Progress]:
@@ -101,6 +106,13 @@ def update(db: sa.Connection, trip_id: str, **columns: object) -> None:
 _UPDATE = trips.update().where(trips.c.trip_id == sa.bindparam("which"))
 
 
+def _stored(view: View | Camera) -> dict[str, object]:
+    """A camera's URL is kept only while the camera is, in its own table."""
+    if isinstance(view, Camera):
+        return {"name": view.name}
+    return vars(view) | {"path": view.path.name, "later": [each.name for each in view.later]}
+
+
 def _trip(row: sa.Row[Any]) -> Trip:
     return Trip(
         row.trip_id,
@@ -113,4 +125,5 @@ def _trip(row: sa.Row[Any]) -> Trip:
         row.duration_s,
         row.processed_s,
         row.error,
+        row.live,
     )

@@ -86,66 +86,38 @@ class View(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
-    SIZE_BYTES_FIELD_NUMBER: _builtins.int
-    CROP_FIELD_NUMBER: _builtins.int
+    FILE_SIZES_FIELD_NUMBER: _builtins.int
+    PLACEMENT_FIELD_NUMBER: _builtins.int
     STREAM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 40 letters, digits, `_` and `-`; letter case is ignored. Empty means `cabin`."""
-    size_bytes: _builtins.int
-    """The size of the file. An upload that sends more or less is refused."""
     stream: _builtins.int
     """Which video stream to read, from 0. Needed only for a file that has several."""
     @_builtins.property
-    def crop(self) -> Global___Crop:
-        """The part of the picture that holds the driver. Unset means all of it."""
+    def file_sizes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The size of each of the view's consecutive files; usually there is one. Their bytes are sent one file after
+        another, and an upload that sends more or less is refused.
+        """
 
+    @_builtins.property
+    def placement(self) -> _resources_pb2.Placement: ...
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        size_bytes: _builtins.int = ...,
-        crop: Global___Crop | None = ...,
+        file_sizes: _abc.Iterable[_builtins.int] | None = ...,
+        placement: _resources_pb2.Placement | None = ...,
         stream: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_stream", b"_stream", "crop", b"crop", "stream", b"stream"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_stream", b"_stream", "placement", b"placement", "stream", b"stream"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_stream", b"_stream", "crop", b"crop", "name", b"name", "size_bytes", b"size_bytes", "stream", b"stream"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_stream", b"_stream", "file_sizes", b"file_sizes", "name", b"name", "placement", b"placement", "stream", b"stream"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__stream: _TypeAlias = _typing.Literal["stream"]  # noqa: Y015
     _WhichOneofArgType__stream: _TypeAlias = _typing.Literal["_stream", b"_stream"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__stream) -> _WhichOneofReturnType__stream | None: ...
 
 Global___View: _TypeAlias = View  # noqa: Y015
-
-@_typing.final
-class Crop(_message.Message):
-    """Edges as fractions of the upright picture, from 0 to 1."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    LEFT_FIELD_NUMBER: _builtins.int
-    TOP_FIELD_NUMBER: _builtins.int
-    RIGHT_FIELD_NUMBER: _builtins.int
-    BOTTOM_FIELD_NUMBER: _builtins.int
-    left: _builtins.float
-    top: _builtins.float
-    right: _builtins.float
-    bottom: _builtins.float
-    def __init__(
-        self,
-        *,
-        left: _builtins.float = ...,
-        top: _builtins.float = ...,
-        right: _builtins.float = ...,
-        bottom: _builtins.float = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bottom", b"bottom", "left", b"left", "right", b"right", "top", b"top"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Crop: _TypeAlias = Crop  # noqa: Y015
 
 @_typing.final
 class VideoChunk(_message.Message):
@@ -156,7 +128,7 @@ class VideoChunk(_message.Message):
     view: _builtins.str
     """The view's name, as in the header."""
     data: _builtins.bytes
-    """The next bytes of its file. A message may hold up to 4 MiB."""
+    """The next bytes of its files. A message may hold up to 4 MiB."""
     def __init__(
         self,
         *,

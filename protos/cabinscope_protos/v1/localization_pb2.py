@@ -26,15 +26,15 @@ from cabinscope_protos.v1 import resources_pb2 as cabinscope__protos_dot_v1_dot_
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cabinscope_protos/v1/localization.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd0\x01\n\rSegmentFilter\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\r\n\x05track\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\x33\n\x0fmin_create_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0fmax_create_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"!\n\x0eGetTripRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\"4\n\x0fGetTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\"\'\n\x14GetTripResultRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\"\x93\x01\n\x15GetTripResultResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\x12(\n\x08segments\x18\x02 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12-\n\nunobserved\x18\x03 \x03(\x0b\x32\x19.cabinscope.v1.Unobserved\"j\n\x13ListSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x14ListSegmentsResponse\x12(\n\x08segments\x18\x01 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"h\n\x14WatchSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x12\n\nfrom_start\x18\x03 \x01(\x08\"x\n\x15WatchSegmentsResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.cabinscope.v1.EventKind\x12\'\n\x07segment\x18\x03 \x01(\x0b\x32\x16.cabinscope.v1.Segment*o\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45VENT_KIND_STARTED\x10\x01\x12\x14\n\x10\x45VENT_KIND_ENDED\x10\x02\x12\x18\n\x14\x45VENT_KIND_WITHDRAWN\x10\x03\x32\xf2\x02\n\x13LocalizationService\x12H\n\x07GetTrip\x12\x1d.cabinscope.v1.GetTripRequest\x1a\x1e.cabinscope.v1.GetTripResponse\x12Z\n\rGetTripResult\x12#.cabinscope.v1.GetTripResultRequest\x1a$.cabinscope.v1.GetTripResultResponse\x12W\n\x0cListSegments\x12\".cabinscope.v1.ListSegmentsRequest\x1a#.cabinscope.v1.ListSegmentsResponse\x12\\\n\rWatchSegments\x12#.cabinscope.v1.WatchSegmentsRequest\x1a$.cabinscope.v1.WatchSegmentsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cabinscope_protos/v1/localization.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd0\x01\n\rSegmentFilter\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\r\n\x05track\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\x33\n\x0fmin_create_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0fmax_create_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"!\n\x0eGetTripRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\"4\n\x0fGetTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\"7\n\x14GetTripResultRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x0e\n\x06so_far\x18\x02 \x01(\x08\"\x93\x01\n\x15GetTripResultResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\x12(\n\x08segments\x18\x02 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12-\n\nunobserved\x18\x03 \x03(\x0b\x32\x19.cabinscope.v1.Unobserved\"j\n\x13ListSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x14ListSegmentsResponse\x12(\n\x08segments\x18\x01 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"h\n\x14WatchSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x12\n\nfrom_start\x18\x03 \x01(\x08\"x\n\x15WatchSegmentsResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.cabinscope.v1.EventKind\x12\'\n\x07segment\x18\x03 \x01(\x0b\x32\x16.cabinscope.v1.Segment*o\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45VENT_KIND_STARTED\x10\x01\x12\x14\n\x10\x45VENT_KIND_ENDED\x10\x02\x12\x18\n\x14\x45VENT_KIND_WITHDRAWN\x10\x03\x32\xf2\x02\n\x13LocalizationService\x12H\n\x07GetTrip\x12\x1d.cabinscope.v1.GetTripRequest\x1a\x1e.cabinscope.v1.GetTripResponse\x12Z\n\rGetTripResult\x12#.cabinscope.v1.GetTripResultRequest\x1a$.cabinscope.v1.GetTripResultResponse\x12W\n\x0cListSegments\x12\".cabinscope.v1.ListSegmentsRequest\x1a#.cabinscope.v1.ListSegmentsResponse\x12\\\n\rWatchSegments\x12#.cabinscope.v1.WatchSegmentsRequest\x1a$.cabinscope.v1.WatchSegmentsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cabinscope_protos.v1.localization_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVENTKIND']._serialized_start=1047
-  _globals['_EVENTKIND']._serialized_end=1158
+  _globals['_EVENTKIND']._serialized_start=1063
+  _globals['_EVENTKIND']._serialized_end=1174
   _globals['_SEGMENTFILTER']._serialized_start=130
   _globals['_SEGMENTFILTER']._serialized_end=338
   _globals['_GETTRIPREQUEST']._serialized_start=340
@@ -42,17 +42,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETTRIPRESPONSE']._serialized_start=375
   _globals['_GETTRIPRESPONSE']._serialized_end=427
   _globals['_GETTRIPRESULTREQUEST']._serialized_start=429
-  _globals['_GETTRIPRESULTREQUEST']._serialized_end=468
-  _globals['_GETTRIPRESULTRESPONSE']._serialized_start=471
-  _globals['_GETTRIPRESULTRESPONSE']._serialized_end=618
-  _globals['_LISTSEGMENTSREQUEST']._serialized_start=620
-  _globals['_LISTSEGMENTSREQUEST']._serialized_end=726
-  _globals['_LISTSEGMENTSRESPONSE']._serialized_start=728
-  _globals['_LISTSEGMENTSRESPONSE']._serialized_end=817
-  _globals['_WATCHSEGMENTSREQUEST']._serialized_start=819
-  _globals['_WATCHSEGMENTSREQUEST']._serialized_end=923
-  _globals['_WATCHSEGMENTSRESPONSE']._serialized_start=925
-  _globals['_WATCHSEGMENTSRESPONSE']._serialized_end=1045
-  _globals['_LOCALIZATIONSERVICE']._serialized_start=1161
-  _globals['_LOCALIZATIONSERVICE']._serialized_end=1531
+  _globals['_GETTRIPRESULTREQUEST']._serialized_end=484
+  _globals['_GETTRIPRESULTRESPONSE']._serialized_start=487
+  _globals['_GETTRIPRESULTRESPONSE']._serialized_end=634
+  _globals['_LISTSEGMENTSREQUEST']._serialized_start=636
+  _globals['_LISTSEGMENTSREQUEST']._serialized_end=742
+  _globals['_LISTSEGMENTSRESPONSE']._serialized_start=744
+  _globals['_LISTSEGMENTSRESPONSE']._serialized_end=833
+  _globals['_WATCHSEGMENTSREQUEST']._serialized_start=835
+  _globals['_WATCHSEGMENTSREQUEST']._serialized_end=939
+  _globals['_WATCHSEGMENTSRESPONSE']._serialized_start=941
+  _globals['_WATCHSEGMENTSRESPONSE']._serialized_end=1061
+  _globals['_LOCALIZATIONSERVICE']._serialized_start=1177
+  _globals['_LOCALIZATIONSERVICE']._serialized_end=1547
 # @@protoc_insertion_point(module_scope)

@@ -139,15 +139,19 @@ class GetTripResultRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TRIP_ID_FIELD_NUMBER: _builtins.int
+    SO_FAR_FIELD_NUMBER: _builtins.int
     trip_id: _builtins.str
+    so_far: _builtins.bool
+    """Answers for an unfinished trip too, such as a live one. An outage that is still going on is included."""
     def __init__(
         self,
         *,
         trip_id: _builtins.str = ...,
+        so_far: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["trip_id", b"trip_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["so_far", b"so_far", "trip_id", b"trip_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

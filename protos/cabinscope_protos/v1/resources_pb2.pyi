@@ -50,7 +50,7 @@ Global___TripStatus: _TypeAlias = TripStatus  # noqa: Y015
 
 @_typing.final
 class Trip(_message.Message):
-    """One vehicle's recording."""
+    """One vehicle's recording, or a stretch of its live video."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -64,6 +64,7 @@ class Trip(_message.Message):
     DURATION_FIELD_NUMBER: _builtins.int
     PROCESSED_DURATION_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    LIVE_FIELD_NUMBER: _builtins.int
     trip_id: _builtins.str
     vehicle_id: _builtins.str
     driver_id: _builtins.str
@@ -72,6 +73,8 @@ class Trip(_message.Message):
     status: Global___TripStatus.ValueType
     error: _builtins.str
     """Why the trip failed."""
+    live: _builtins.bool
+    """A live trip's offsets count from `create_time`, and it is PROCESSING until its cameras change."""
     @_builtins.property
     def views(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -97,10 +100,11 @@ class Trip(_message.Message):
         duration: _duration_pb2.Duration | None = ...,
         processed_duration: _duration_pb2.Duration | None = ...,
         error: _builtins.str = ...,
+        live: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "duration", b"duration", "processed_duration", b"processed_duration"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle_id", b"bundle_id", "create_time", b"create_time", "driver_id", b"driver_id", "duration", b"duration", "error", b"error", "processed_duration", b"processed_duration", "status", b"status", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle_id", b"bundle_id", "create_time", b"create_time", "driver_id", b"driver_id", "duration", b"duration", "error", b"error", "live", b"live", "processed_duration", b"processed_duration", "status", b"status", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -123,6 +127,8 @@ class Segment(_message.Message):
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     BUNDLE_ID_FIELD_NUMBER: _builtins.int
     VIEWS_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
     segment_id: _builtins.str
     """The same in every event about this segment."""
     trip_id: _builtins.str
@@ -143,6 +149,12 @@ class Segment(_message.Message):
     def views(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The views that the segment rests on."""
 
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """By the cluster's clock, for live trips only."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -157,10 +169,12 @@ class Segment(_message.Message):
         confidence: _builtins.float = ...,
         bundle_id: _builtins.str = ...,
         views: _abc.Iterable[_builtins.str] | None = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["end_offset", b"end_offset", "start_offset", b"start_offset"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_offset", b"end_offset", "end_time", b"end_time", "start_offset", b"start_offset", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle_id", b"bundle_id", "confidence", b"confidence", "driver_id", b"driver_id", "end_offset", b"end_offset", "label", b"label", "segment_id", b"segment_id", "start_offset", b"start_offset", "track", b"track", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bundle_id", b"bundle_id", "confidence", b"confidence", "driver_id", b"driver_id", "end_offset", b"end_offset", "end_time", b"end_time", "label", b"label", "segment_id", b"segment_id", "start_offset", b"start_offset", "start_time", b"start_time", "track", b"track", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -198,3 +212,71 @@ class Unobserved(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Unobserved: _TypeAlias = Unobserved  # noqa: Y015
+
+@_typing.final
+class Placement(_message.Message):
+    """How a camera's picture is made upright, cropped and timed. Each field is optional."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROTATE_DEGREES_FIELD_NUMBER: _builtins.int
+    MIRROR_FIELD_NUMBER: _builtins.int
+    CROP_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    rotate_degrees: _builtins.int
+    """Clockwise: 90, 180 or 270, on top of any rotation tag in the video."""
+    mirror: _builtins.bool
+    """Swaps left and right, after rotating."""
+    @_builtins.property
+    def crop(self) -> Global___Crop:
+        """The part that holds the driver, after rotating and mirroring."""
+
+    @_builtins.property
+    def offset(self) -> _duration_pb2.Duration:
+        """Moves the view later in time, or earlier if negative. If no view of an upload has one, the files' own times are used."""
+
+    def __init__(
+        self,
+        *,
+        rotate_degrees: _builtins.int = ...,
+        mirror: _builtins.bool = ...,
+        crop: Global___Crop | None = ...,
+        offset: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["crop", b"crop", "offset", b"offset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crop", b"crop", "mirror", b"mirror", "offset", b"offset", "rotate_degrees", b"rotate_degrees"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Placement: _TypeAlias = Placement  # noqa: Y015
+
+@_typing.final
+class Crop(_message.Message):
+    """Edges as fractions of the upright picture, from 0 to 1."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEFT_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    BOTTOM_FIELD_NUMBER: _builtins.int
+    left: _builtins.float
+    top: _builtins.float
+    right: _builtins.float
+    bottom: _builtins.float
+    def __init__(
+        self,
+        *,
+        left: _builtins.float = ...,
+        top: _builtins.float = ...,
+        right: _builtins.float = ...,
+        bottom: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bottom", b"bottom", "left", b"left", "right", b"right", "top", b"top"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Crop: _TypeAlias = Crop  # noqa: Y015

@@ -1,4 +1,4 @@
-"""Format 1: trips, their fused scores, segment events and unobserved spans."""
+"""Format 1: trips, their cameras, fused scores, segment events and unobserved spans."""
 
 from typing import Any
 
@@ -18,6 +18,15 @@ def upgrade() -> None:
         *_required(sa.Double, "created_at", "duration_s", "processed_s"),
         *_required(sa.JSON, "views", "windows_done"),
         sa.Column("window_counts", sa.JSON),
+        *_required(sa.Boolean, "live"),
+        sa.Column("live_until", sa.Double),
+    )
+    op.create_table(
+        "cameras",
+        *_required(sa.String, "trip_id", "view", "problem"),
+        *_required(sa.JSON, "settings"),
+        sa.PrimaryKeyConstraint("trip_id", "view"),
+        _owned_by_trip(),
     )
     op.create_table(
         "scores",
