@@ -10,8 +10,7 @@ import tracemalloc
 from dataclasses import replace
 from itertools import chain, cycle, islice
 
-from measuring import eval_data
-
+from benchmarks.measuring import eval_data
 from cabinscope_core.manifest import Ranker, Viterbi
 from cabinscope_core.results import EventKind
 from cabinscope_core.windows import Fused

@@ -8,9 +8,8 @@ import csv
 import json
 from collections import Counter
 
-from measuring import eval_data
-
 import cabinscope
+from benchmarks.measuring import eval_data
 
 ACTIVITIES = ("phone_call", "texting", "drinking")
 HARMLESS = ("normal", "adjusting_panel", "reaching_behind", "talking_to_passenger")

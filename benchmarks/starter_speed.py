@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import CABINSCOPE, cost_of, eval_data, write_footage
+from benchmarks.measuring import CABINSCOPE, cost_of, encode, eval_data, footage, repeat
 
 
 def stock(video: str) -> None:
@@ -42,10 +42,9 @@ def main() -> None:
     short = [*CABINSCOPE, "analyze", str(eval_data() / "footage" / "call.mp4")]
     cost_of(short)  # Fills the caches.
     with tempfile.TemporaryDirectory() as folder:
-        video = Path(folder, "drive.mp4")
-        write_footage(video, arguments.seconds)
+        video = repeat(encode(footage("phone.mp4", 1920, 1080), Path(folder, "drive.mp4")), arguments.seconds)
         ours = cost_of([*CABINSCOPE, "analyze", "--json", str(video)])
-        theirs = cost_of([sys.executable, __file__, "--stock", str(video)])
+        theirs = cost_of([sys.executable, "-m", __spec__.name, "--stock", str(video)])
     figures = {
         "video_s": json.loads(ours.output)["duration_s"],
         "stock_cpu_s": theirs.cpu_s,

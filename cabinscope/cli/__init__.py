@@ -28,7 +28,9 @@ app.add_typer(bundles.app, name="bundle", rich_help_panel="Models")
 
 
 @app.callback(invoke_without_command=True)
-def _start(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+def _start(
+    show_version: Annotated[bool, typer.Option("--version", is_eager=True, help="Print the version.")] = False,
+) -> None:
     """Tells a fleet what its drivers did, and when, from cabin cameras."""
     if show_version:
         print(version("cabinscope"))

@@ -52,6 +52,10 @@ def analyze(
 
     style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream)
     analyzer, named = Analyzer(bundle), videos.named(sources)
+    if analyzer.bundle.manifest.simulated:
+        output.notes.print(
+            "This bundle knows only simulated video; its results on real video mean nothing.", soft_wrap=True
+        )
     if videos.are_urls(named):
         if save_scores or plot:
             raise InputError("--save-scores and --plot are for files")

@@ -23,44 +23,49 @@ MAX_REORDER = 16
 """No codec shows a frame more packets than this away from where it stores it."""
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
-Timed = tuple[float | None, Frame | None]
-"""A frame and its time on the camera's clock. The frame is None where one was lost to damage."""
+Timed = tuple[float | None, Frame]
+"""A frame, and its time on the camera's clock if it has one."""
 
 
 class Decoder:
     def __init__(self, codec: VideoCodecContext) -> None:
         self.codec = codec
-        self.is_damaged = False
+        self._is_damaged = False
 
-    def decode(self, packet: "Packet | None") -> list[tuple[VideoFrame, bool]]:
-        """The frames that come out, and whether each is sound. Damage spreads until the next key frame."""
+    def decode(self, packet: "Packet | None") -> list[tuple[VideoFrame, VideoFrame | Reason]] | None:
+        """Each frame that comes out, with what it shows; None if the packet is unreadable.
+
+        Damage spreads until the next key frame.
+        """
         try:
             frames = self.codec.decode(packet)
         except av.FFmpegError:
-            self.is_damaged = True
-            return []
-        judged = []
+            self._is_damaged = True
+            return None
+        judged: list[tuple[VideoFrame, VideoFrame | Reason]] = []
         for frame in frames:
-            self.is_damaged = frame.is_corrupt or (self.is_damaged and not frame.key_frame)
-            judged.append((frame, not self.is_damaged))
+            self._is_damaged = frame.is_corrupt or (self._is_damaged and not frame.key_frame)
+            judged.append((frame, Reason.DAMAGED if self._is_damaged else frame))
         return judged
 
 
 def decode_all(packets: Iterator[Packet], decoder: Decoder, *, by_dts: bool) -> Iterator[Timed]:
     """`by_dts` is for containers that number packets in the order of storage, and know no time of display."""
     time_base = None
+
+    def clock_s(stamp: int | None) -> float | None:
+        return float(stamp * time_base) if stamp is not None and time_base else None
+
     for packet in chain(packets, [None]):  # None drains the decoder.
         time_base = time_base if packet is None else packet.time_base
-        for frame, sound in decoder.decode(packet):
-            stamp = frame.dts if by_dts else frame.pts
-            clock_s = float(stamp * time_base) if stamp is not None and time_base else None
-            yield clock_s, partial(_itself, frame) if sound else None
-        if decoder.is_damaged:
-            yield None, None
+        if (frames := decoder.decode(packet)) is None and packet is not None:
+            yield clock_s(packet.dts), partial(_itself, Reason.DAMAGED)
+        for frame, content in frames or ():
+            yield clock_s(frame.dts if by_dts else frame.pts), partial(_itself, content)
 
 
-def _itself(frame: VideoFrame) -> VideoFrame:
-    return frame
+def _itself(content: VideoFrame | Reason) -> VideoFrame | Reason:
+    return content
 
 
 class _Place(NamedTuple):
@@ -135,10 +140,10 @@ class OnDemand:
             place, packet = self._undecoded.popleft()
             # In H.265 a frame that says that nothing depends on it speaks only for its own layer.
             codec.skip_frame = "NONREF" if place < wanted and codec.name == "h264" else "DEFAULT"
-        for frame, sound in self._decoder.decode(packet):
+        for frame, content in self._decoder.decode(packet) or ():
             self._whole_key_frames += frame.key_frame and frame.pict_type == PictureType.I
             if isinstance(shown := frame.opaque, _Place):
                 if shown <= wanted:
                     self._decoded.clear()
-                self._decoded.append((shown, frame if sound else Reason.DAMAGED))
+                self._decoded.append((shown, content))
         return packet is not None

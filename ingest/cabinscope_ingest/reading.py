@@ -1,7 +1,6 @@
 """Reads an open video as shots."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 import av
 
@@ -9,6 +8,8 @@ from cabinscope_core.errors import InputError
 from cabinscope_ingest.decoding import Decoder, OnDemand, Packet, decode_all
 from cabinscope_ingest.timeline import Shot, Timeline
 from cabinscope_ingest.video import Video
+
+LEAP_S = 5
 
 
 def shots(
@@ -20,10 +21,7 @@ def shots(
     packets, decoder = packets or packets_of(video), Decoder(video.stream.codec_context)
     frames = OnDemand(packets, decoder) if video.has_timed_packets else decode_all(packets, decoder, by_dts=is_avi)
     for clock_s, frame in frames:
-        if frame is None:
-            timeline.note_damage()
-        else:
-            yield from timeline.add(frame, clock(clock_s) if clock else None if video.is_bare else clock_s)
+        yield from timeline.add(frame, clock(clock_s) if clock else None if video.is_bare else clock_s)
     if not timeline.has_frames:
         raise InputError(f"{video.name}: no frame of the video can be decoded")
     yield from timeline.finish(video.claimed_s)
@@ -41,5 +39,34 @@ def _frame_s(video: Video) -> float:
 
 
 def packets_of(video: Video) -> Iterator[Packet]:
-    with suppress(av.FFmpegError):  # The time line reports what is missing.
-        yield from (packet for packet in video.container.demux(video.stream) if packet.size)
+    """Every packet that can be read. A timestamp that leaps away, when the next comes back, is mended."""
+    before: Packet | None = None
+    leapt: Packet | None = None
+    for packet in _readable(video):
+        if leapt is not None and before is not None:
+            if _apart_s(packet, before) < _apart_s(packet, leapt):
+                leapt.pts, leapt.dts = before.pts, before.dts
+            yield leapt
+            before, leapt = leapt, None
+        if before is not None and _apart_s(packet, before) > LEAP_S:
+            leapt = packet
+        else:
+            yield (before := packet)
+    if leapt is not None:
+        yield leapt
+
+
+def _apart_s(one: Packet, other: Packet) -> float:
+    return 0 if one.pts is None or other.pts is None else float(abs(one.pts - other.pts) * one.time_base)
+
+
+def _readable(video: Video) -> Iterator[Packet]:
+    """In a file, reading goes on past a damaged stretch for as long as it gets further."""
+    reached = -1
+    while True:
+        try:
+            yield from (packet for packet in video.container.demux(video.stream) if packet.size)
+            return
+        except av.FFmpegError:
+            if video.file is None or reached >= (reached := video.file.tell()):
+                return  # The time line reports what is missing.

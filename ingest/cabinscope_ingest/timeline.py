@@ -41,7 +41,6 @@ class Timeline:
         self._origin_s = origin_s
         self._held: Frame | None = None
         self._held_s = 0.0
-        self._fault: Reason | None = None
 
     @property
     def has_frames(self) -> bool:
@@ -56,11 +55,7 @@ class Timeline:
         elif self._held is not None:
             self._frame_s = min(time_s - self._held_s, MAX_FRAME_S)
             yield Shot(time_s, self._held)
-        self._held, self._held_s, self._fault = frame, time_s, None
-
-    def note_damage(self) -> None:
-        """Blame the next gap, if one follows, on frames that could not be decoded."""
-        self._fault = Reason.DAMAGED
+        self._held, self._held_s = frame, time_s
 
     def finish(self, claimed_s: float | None) -> Iterator[Shot]:
         """`claimed_s` is how long the video should have been."""
@@ -73,7 +68,7 @@ class Timeline:
     def _gap_until(self, end_s: float, reason: Reason) -> Iterator[Shot]:
         if self._held is not None:
             yield Shot(self._held_s + self._frame_s, self._held)
-        yield Shot(end_s, self._fault or reason)
+        yield Shot(end_s, reason)
 
     def _trip_time(self, clock_s: float | None) -> float:
         expected_s = 0.0 if self._held is None else self._held_s + self._frame_s

@@ -4,6 +4,8 @@ import threading
 import time
 from contextlib import closing, suppress
 
+import av
+import cv2
 import structlog
 
 from cabinscope_core import metrics
@@ -40,6 +42,8 @@ class UploadedTrips:
                         sent = self._send(trip, claim)
                 except CabinscopeError as error:
                     self._fail(trip, str(error))
+                except (av.FFmpegError, cv2.error) as error:  # It would fail in the same way for ever.
+                    self._fail(trip, f"a picture of the video cannot be converted: {error}")
                 finally:
                     claim.keep() if sent else claim.release()
                 return

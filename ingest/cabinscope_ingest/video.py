@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -31,6 +32,7 @@ class Video:
     name: str
     container: InputContainer
     stream: VideoStream
+    file: BinaryIO | None = None
 
     @property
     def is_bare(self) -> bool:
@@ -57,6 +59,8 @@ class Video:
             except ValueError:
                 return None
             return 3600 * hours + 60 * minutes + seconds - (self.start_s or 0)
+        if kind.startswith("matroska") and len(self.container.streams) == 1 and self.container.duration:
+            return self.container.duration / av.time_base - (self.start_s or 0)
         return None
 
     @property
@@ -90,12 +94,15 @@ def open_video(path: Path, stream: int | None = None, name: str | None = None) -
     }
     # FFmpeg gets a nameless file: a name could look like a URL, and would sway its guess at the format.
     with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
+        opening = os.pread(file.fileno(), 8, 0)
+        if opening.startswith(b"RIFF"):  # Read AVI by its index, so that lost frames do not pull later ones forward.
+            options["fflags"] = "+sortdts"
         try:
             container = av.open(file, "r", options=options, metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
-            raise InputError(f"{name}: {_why_unreadable(os.pread(file.fileno(), 8, 0))}") from error
+            raise InputError(f"{name}: {_why_unreadable(opening)}") from error
         with container:
-            video = Video(name, container, _choose_stream(container, stream, name))
+            video = Video(name, container, _choose_stream(container, stream, name), file)
             _check_limits(video)
             yield video
 

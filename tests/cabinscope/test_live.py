@@ -146,7 +146,7 @@ def test_the_password_shows_nowhere(cluster, client, server, steady, tmp_path):
         run("camera", "list", "--json", env=at_cluster),
         run("camera", "remove", "van", "rear", server.url("x"), env=at_cluster),
         run("camera", "list", server.url("x"), env=at_cluster),
-        run("analyze", server.url("none")),
+        run("analyze", server.url("none"), "--bundle", cluster.settings.bundle),
         run("submit", server.url("steady"), env=at_cluster),
     ]
     assert [each.returncode for each in said] == [0, 0, 0, 0, 1, 2, 1, 1]
@@ -167,8 +167,8 @@ def test_analyze_prints_a_stream_as_it_goes_and_its_result_when_stopped(steady, 
     assert result["duration_s"] >= started["end_s"] - 1
 
 
-def test_analyze_gives_up_on_a_peer_that_stays_silent(silent):
-    assert refusal("analyze", silent) == "error: camera cabin: no video came"
+def test_analyze_gives_up_on_a_peer_that_stays_silent(silent, ball_bundle):
+    assert refusal("analyze", silent, "--bundle", ball_bundle) == "error: camera cabin: no video came"
 
 
 @pytest.mark.parametrize(

@@ -205,3 +205,29 @@ def test_views_whose_clocks_are_unrelated_start_together(tmp_path):
 def test_a_camera_that_is_mounted_askew_is_rotated_and_then_mirrored(tmp_path):
     path = videos.write(tmp_path / "a.mp4", draw=lambda index: np.rot90(videos.numbered(index)[:, ::-1]))
     assert seen(path, rotate=90, mirror=True)[0] == MIDDLES
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("a.ts", {}), ("a.mkv", {}), ("a.mp4", {}), ("a.flv", {}), ("a.avi", {"codec": "mjpeg", "pixels": "yuvj420p"})],
+)
+def test_video_after_a_hole_in_the_file_is_read_and_keeps_its_time(tmp_path, name, form):
+    def draw(index):  # Noise makes the hole larger than a demuxer will search by itself.
+        return np.vstack(
+            [videos.numbered(index)[:16], np.random.default_rng(index).integers(0, 255, (80, 160, 3), np.uint8)]
+        )
+
+    data = bytearray(videos.write(tmp_path / name, 20, draw=draw, options={"bf": "0"}, **form).read_bytes())
+    data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
+    (tmp_path / name).write_bytes(data)
+    numbers, duration_s = seen(tmp_path / name)
+    assert (numbers[-3:], duration_s) == ([175, 185, 195], 20)
+    assert {"no_frames", "damaged"} & set(numbers)
+
+
+def test_one_wild_timestamp_does_not_move_the_rest(tmp_path):
+    data = bytearray(videos.write(tmp_path / "a.flv", options={"bf": "0"}).read_bytes())
+    with av.open(tmp_path / "a.flv") as source:
+        data[list(source.demux())[12].pos + 4] = 0x7F  # The high byte of the tag's milliseconds.
+    (tmp_path / "a.flv").write_bytes(data)
+    assert seen(tmp_path / "a.flv") == (MIDDLES, 4)
