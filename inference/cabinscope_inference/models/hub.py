@@ -12,7 +12,6 @@ _FILES = ["*.json", "*.safetensors"]  # Never a pickle.
 
 def checkpoint(name: str, revision: str = "main") -> Path:
     """The folder of a checkpoint, given as a folder or a Hugging Face id. Raises OSError if there is none."""
-    transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if Path(name).is_dir():
         return Path(name)
