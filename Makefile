@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup run test lint protos
+.PHONY: setup run test test-fleet lint protos
 
 setup: $(INSTALLED)
 
@@ -17,7 +17,10 @@ run: setup
 	@$(BIN)/cabinscope demo $${CABIN_VIDEO:+-- "$$CABIN_VIDEO"}
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not fleet'
+
+test-fleet: setup
+	$(BIN)/pytest -m fleet
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
-# docker compose up                  on the CPU
-# docker compose --profile gpu up    with TorchServe on an NVIDIA GPU
+# docker compose run --rm ingest token create    once, since the API needs a token
+# docker compose up                              on the CPU
+# docker compose --profile gpu up                with TorchServe on an NVIDIA GPU
 name: cabinscope
 
 x-role: &role
@@ -15,6 +16,8 @@ x-role: &role
   security_opt: ["no-new-privileges:true"]
   environment:
     CABINSCOPE_BUNDLE: ${CABINSCOPE_BUNDLE:-starter}
+    CABINSCOPE_API_HOST: 0.0.0.0
+    CABINSCOPE_ALLOW_PLAINTEXT: "true"  # The ports are published on loopback alone.
     CABINSCOPE_LISTEN_HOST: 0.0.0.0
     CABINSCOPE_REDIS_HOST: redis
     CABINSCOPE_TORCHSERVE_HOST: torchserve
@@ -96,6 +99,7 @@ services:
     networks: [inside, published]
     ports: ["127.0.0.1:9090:9090"]
     volumes:
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
       - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - metrics:/prometheus
     healthcheck: {<<: *timing, test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:9090/-/ready"]}

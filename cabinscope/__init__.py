@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 from cabinscope_core.cameras import Camera, CameraStatus
 from cabinscope_core.errors import (
     CabinscopeError,
+    ForbiddenError,
     InputError,
     LimitError,
     NoResultError,
     NotFoundError,
+    UnauthenticatedError,
     UnavailableError,
 )
 from cabinscope_core.results import (
@@ -35,6 +37,7 @@ __all__ = [
     "Client",
     "Crop",
     "EventKind",
+    "ForbiddenError",
     "InputError",
     "LimitError",
     "NoResultError",
@@ -46,6 +49,7 @@ __all__ = [
     "Status",
     "Trip",
     "TripSegment",
+    "UnauthenticatedError",
     "UnavailableError",
     "Unobserved",
     "View",

@@ -5,17 +5,16 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Self
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
-import grpc
-
-from cabinscope.cluster.addresses import Addresses
+from cabinscope.cluster.addresses import Addresses, note
+from cabinscope.connection import Connection
 from cabinscope.videos import Videos, as_views
 from cabinscope_core import api
 from cabinscope_core.cameras import Camera, CameraStatus
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.results import EventKind, Result, SegmentEvent, SegmentFilter, Status, Trip, TripSegment
-from cabinscope_core.rpc import status_as_errors
 from cabinscope_core.settings import Settings
 from cabinscope_core.views import View, size_of
 from cabinscope_protos.v1 import cameras_pb2, cameras_pb2_grpc, ingest_pb2, ingest_pb2_grpc, localization_pb2_grpc
@@ -26,6 +25,7 @@ CALL_TIMEOUT_S = 30
 POLL_S = 0.1
 EVERYTHING = SegmentFilter()
 
+T = TypeVar("T")
 OnProgress = Callable[[float, float], None]
 """Gets how much is done, and the total."""
 
@@ -33,19 +33,32 @@ OnProgress = Callable[[float, float], None]
 class Client:
     """Addresses are `HOST:PORT`. By default they are those of the cluster that `cabinscope up` runs here."""
 
-    def __init__(self, ingest: str | None = None, localization: str | None = None, *, patience_s: float = 60) -> None:
-        """Once a trip is accepted or a watch has begun, an outage of up to `patience_s` is ridden out."""
-        if not (ingest and localization):
-            local = Addresses.find(Settings.from_environment())
-            ingest, localization = ingest or local.ingest, localization or local.localization
-        options = [("grpc.max_receive_message_length", 64 << 20), ("grpc.max_reconnect_backoff_ms", 1000)]
-        self._channels = [grpc.insecure_channel(address, options) for address in (ingest, localization)]
-        self._ingest = ingest_pb2_grpc.IngestServiceStub(self._channels[0])
-        self._cameras = cameras_pb2_grpc.CameraServiceStub(self._channels[0])
-        self._localization = localization_pb2_grpc.LocalizationServiceStub(self._channels[1])
-        self._ingest_errors = partial(status_as_errors, ingest)
-        self._errors = partial(status_as_errors, localization)
+    def __init__(
+        self,
+        ingest: str | None = None,
+        localization: str | None = None,
+        *,
+        token: str | None = None,
+        tls_ca: str | Path | None = None,
+        patience_s: float = 60,
+        settings: Settings | None = None,
+    ) -> None:
+        """What is not given comes from `settings`, by default the environment's.
+
+        `upload`, `wait` and a watch that has begun ride out an outage of up to `patience_s`.
+        """
+        settings = settings or Settings.from_environment()
+        local, ca = Addresses.find(settings), tls_ca or settings.tls_ca
+        self._ingest, self._localization = (
+            Connection(address, token or settings.token, Path(ca) if ca else None, settings.allow_plaintext)
+            for address in (ingest or local.ingest, localization or local.localization)
+        )
+        self._uploads = ingest_pb2_grpc.IngestServiceStub(self._ingest.channel)
+        self._cameras = cameras_pb2_grpc.CameraServiceStub(self._ingest.channel)
+        self._queries = localization_pb2_grpc.LocalizationServiceStub(self._localization.channel)
+        self._call: dict[str, Any] = {"timeout": CALL_TIMEOUT_S, "metadata": self._ingest.metadata}
         self._patience_s = patience_s
+        self._has_cluster = bool(ingest) or note(settings).exists()
 
     def __enter__(self) -> Self:
         return self
@@ -54,8 +67,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        for channel in self._channels:
-            channel.close()
+        self._ingest.channel.close()
+        self._localization.channel.close()
 
     def submit(self, videos: Videos, *, vehicle_id: str = "", driver_id: str = "") -> Result:
         """Upload one trip and wait for its result."""
@@ -78,38 +91,41 @@ class Client:
             driver_id=driver_id,
             views=map(_view_message, views),
         )
-        with self._ingest_errors():
-            return api.trip_from(self._ingest.UploadTrip(_requests(header, views, on_progress)).trip)
+
+        def send() -> Trip:
+            with self._ingest.errors():
+                requests = _requests(header, views, on_progress)
+                return api.trip_from(self._uploads.UploadTrip(requests, metadata=self._ingest.metadata).trip)
+
+        return self._patiently(send) if self._has_cluster else send()
 
     def add_cameras(self, vehicle_id: str, cameras: Sequence[Camera], *, driver_id: str = "") -> Trip:
         """Add live cameras, or replace those with the same names. Gives the vehicle's open trip."""
         request = cameras_pb2.AddCamerasRequest(
             vehicle_id=vehicle_id, driver_id=driver_id, cameras=map(api.camera_message, cameras)
         )
-        with self._ingest_errors():
-            return api.trip_from(self._cameras.AddCameras(request, CALL_TIMEOUT_S).trip)
+        with self._ingest.errors():
+            return api.trip_from(self._cameras.AddCameras(request, **self._call).trip)
 
     def cameras(self, vehicle_id: str = "") -> list[CameraStatus]:
-        with self._ingest_errors():
-            reply = self._cameras.ListCameras(cameras_pb2.ListCamerasRequest(vehicle_id=vehicle_id), CALL_TIMEOUT_S)
+        with self._ingest.errors():
+            reply = self._cameras.ListCameras(cameras_pb2.ListCamerasRequest(vehicle_id=vehicle_id), **self._call)
         return [api.status_from(each) for each in reply.cameras]
 
     def remove_cameras(self, vehicle_id: str, views: Sequence[str] = ()) -> Trip:
         """Remove the named cameras, or all. Gives the trip that this closes, for `wait`."""
         request = cameras_pb2.RemoveCamerasRequest(vehicle_id=vehicle_id, views=views)
-        with self._ingest_errors():
-            return api.trip_from(self._cameras.RemoveCameras(request, CALL_TIMEOUT_S).closed_trip)
+        with self._ingest.errors():
+            return api.trip_from(self._cameras.RemoveCameras(request, **self._call).closed_trip)
 
     def trip(self, trip_id: str) -> Trip:
-        with self._errors():
-            return api.trip_from(self._localization.GetTrip(pb.GetTripRequest(trip_id=trip_id), CALL_TIMEOUT_S).trip)
+        with self._localization.errors():
+            return api.trip_from(self._queries.GetTrip(pb.GetTripRequest(trip_id=trip_id), **self._call).trip)
 
     def result(self, trip_id: str, *, so_far: bool = False) -> Result:
         """Raises `NoResultError` if the trip has failed, or is unfinished and `so_far` is not set."""
-        with self._errors():
-            reply = self._localization.GetTripResult(
-                pb.GetTripResultRequest(trip_id=trip_id, so_far=so_far), CALL_TIMEOUT_S
-            )
+        with self._localization.errors():
+            reply = self._queries.GetTripResult(pb.GetTripResultRequest(trip_id=trip_id, so_far=so_far), **self._call)
         segments = [api.segment_from(each).segment for each in reply.segments]
         trip = api.trip_from(reply.trip)
         duration_s = trip.processed_s if trip.status is Status.PROCESSING else trip.duration_s
@@ -117,26 +133,20 @@ class Client:
 
     def wait(self, trip_id: str, *, on_progress: OnProgress | None = None) -> Result:
         """The result of a trip, once it has one. Progress is in seconds of video."""
-        heard_at = time.monotonic()
         while True:
-            try:
-                trip = self.trip(trip_id)
-                heard_at = time.monotonic()
-                if on_progress:
-                    on_progress(trip.processed_s, trip.duration_s)
-                if trip.status is not Status.PROCESSING:
-                    return self.result(trip_id)
-            except UnavailableError:
-                if time.monotonic() - heard_at > self._patience_s:
-                    raise
+            trip = self._patiently(partial(self.trip, trip_id))
+            if on_progress:
+                on_progress(trip.processed_s, trip.duration_s)
+            if trip.status is not Status.PROCESSING:
+                return self._patiently(partial(self.result, trip_id))
             time.sleep(POLL_S)
 
     def segments(self, wanted: SegmentFilter = EVERYTHING, *, page_size: int = 1000) -> Iterator[TripSegment]:
         """Every stored segment that matches, in the order in which they ended."""
         request = pb.ListSegmentsRequest(filter=api.filter_message(wanted), page_size=page_size)
         while True:
-            with self._errors():
-                page = self._localization.ListSegments(request, CALL_TIMEOUT_S)
+            with self._localization.errors():
+                page = self._queries.ListSegments(request, **self._call)
             yield from map(api.segment_from, page.segments)
             if not page.next_page_token:
                 return
@@ -150,8 +160,8 @@ class Client:
         return self._follow(request, self._open_watch(request))
 
     def _open_watch(self, request: pb.WatchSegmentsRequest) -> Iterator[pb.WatchSegmentsResponse]:
-        with self._errors():
-            responses = self._localization.WatchSegments(request)
+        with self._localization.errors():
+            responses = self._queries.WatchSegments(request, metadata=self._localization.metadata)
             request.cursor = next(responses).cursor
         return responses
 
@@ -159,20 +169,24 @@ class Client:
         self, request: pb.WatchSegmentsRequest, responses: Iterator[pb.WatchSegmentsResponse]
     ) -> Iterator[SegmentEvent]:
         while True:
-            with suppress(UnavailableError), self._errors():
+            with suppress(UnavailableError), self._localization.errors():
                 for response in responses:
                     request.cursor = response.cursor
                     kind = EventKind[pb.EventKind.Name(response.kind).removeprefix("EVENT_KIND_")]
                     yield SegmentEvent(**vars(api.segment_from(response.segment)), kind=kind, cursor=response.cursor)
-            responses = self._reopen_watch(request)
+            responses = self._patiently(partial(self._open_watch, request))
 
-    def _reopen_watch(self, request: pb.WatchSegmentsRequest) -> Iterator[pb.WatchSegmentsResponse]:
-        deadline = time.monotonic() + self._patience_s
-        while time.monotonic() < deadline:
+    def _patiently(self, call: Callable[[], T]) -> T:
+        """Patience runs from the first failure, since an upload may itself take longer than that."""
+        deadline = None
+        while True:
+            try:
+                return call()
+            except UnavailableError:
+                deadline = deadline or time.monotonic() + self._patience_s
+                if time.monotonic() > deadline:
+                    raise
             time.sleep(POLL_S)
-            with suppress(UnavailableError):
-                return self._open_watch(request)
-        return self._open_watch(request)
 
 
 def _view_message(view: View) -> ingest_pb2.View:

@@ -6,7 +6,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 RUN --mount=type=bind,target=/source \
-    pip install --no-cache-dir --constraint /source/constraints.txt /source
+    pip install --no-cache-dir --constraint /source/constraints.txt '/source[scale-out]'
 
 RUN useradd --create-home --uid 10001 cabinscope \
     && install --directory --owner cabinscope --mode 700 /var/lib/cabinscope /var/cache/cabinscope

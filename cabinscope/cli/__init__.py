@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from cabinscope.cli import analyze, bundles, cameras, clusters, demo, evaluation, scores, training, trips, videos
+from cabinscope.cli import (
+    analyze,
+    bundles,
+    cameras,
+    clusters,
+    demo,
+    evaluation,
+    scores,
+    tokens,
+    training,
+    trips,
+    videos,
+)
 from cabinscope_core.cameras import redacted
 from cabinscope_core.errors import CabinscopeError
 
@@ -24,6 +36,7 @@ for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(cameras.app, name="camera", rich_help_panel="Cluster")
+app.add_typer(tokens.app, name="token", rich_help_panel="Cluster")
 app.add_typer(bundles.app, name="bundle", rich_help_panel="Models")
 
 

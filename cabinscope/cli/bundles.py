@@ -7,7 +7,7 @@ import typer
 
 from cabinscope.cli import output
 
-app = typer.Typer(no_args_is_help=True, help="Look into, copy and combine bundles.")
+app = typer.Typer(no_args_is_help=True, help="Look into, copy, combine and roll out bundles.")
 
 BundleArgument = Annotated[str, typer.Argument(metavar="BUNDLE", help="A bundle's folder, or `starter`.")]
 
@@ -44,3 +44,33 @@ def combine(
 
     combined = bundle.combine([bundle.Bundle.open(each) for each in bundles], folder)
     output.out.print(f"Wrote {folder}, with the tracks {', '.join(combined.tracks)}.", soft_wrap=True)
+
+
+MoveOption = Annotated[bool, typer.Option("--move-live", help="Move live vehicles now, at the cost of a reconnect.")]
+TimeoutOption = Annotated[float, typer.Option(min=1, metavar="SECONDS", help="How long its models may take to load.")]
+
+
+@app.command()
+def activate(bundle: BundleArgument, move_live: MoveOption = False, timeout: TimeoutOption = 180) -> None:
+    """Make a bundle the running cluster's. Trips that have begun finish on the old one."""
+    _roll_out(bundle, move_live, timeout)
+
+
+@app.command()
+def rollback(move_live: MoveOption = False, timeout: TimeoutOption = 180) -> None:
+    """Go back to the bundle that the running cluster had before."""
+    _roll_out(None, move_live, timeout)
+
+
+def _roll_out(where: str | None, move_live: bool, timeout_s: float) -> None:
+    from cabinscope.cluster.rollout import Rollout
+    from cabinscope_core.bundle import Bundle
+    from cabinscope_core.settings import Settings
+
+    rollout = Rollout(Settings.from_environment())
+    with output.progress("Loading the models"):
+        bundle = rollout.prepare(Bundle.open(where)) if where else rollout.previous()
+        rollout.activate(bundle, timeout_s)
+    if move_live:
+        rollout.move_live_trips()
+    output.out.print(f"New trips get {bundle.manifest.name}, id {bundle.id}.", soft_wrap=True)

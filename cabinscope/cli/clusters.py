@@ -20,17 +20,20 @@ TEND_EVERY_S = 0.2
 def up(
     bundle: given.BundleOption = None,
     cameras: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Live cameras to add at the start.")] = None,
+    host: Annotated[
+        str | None, typer.Option(help="Where the API listens. Beyond loopback it needs tokens and TLS.")
+    ] = None,
 ) -> None:
-    """Run the whole cluster on this machine, on loopback, until Ctrl-C or SIGTERM."""
+    """Run the whole cluster on this machine, until Ctrl-C or SIGTERM."""
     from cabinscope.client import Client
     from cabinscope.cluster.supervisor import Cluster
 
     vehicles = read_cameras(cameras) if cameras else {}
     with ExitStack() as stack:
         with output.progress("Starting the cluster"):
-            cluster = stack.enter_context(Cluster(Settings.from_environment(bundle=bundle)))
-        with Client(*cluster.addresses) as client:
-            for vehicle, (driver, its_cameras) in vehicles.items():
+            cluster = stack.enter_context(Cluster(Settings.from_environment(bundle=bundle, api_host=host)))
+        for vehicle, (driver, its_cameras) in vehicles.items():
+            with Client(*cluster.addresses) as client:
                 client.add_cameras(vehicle, its_cameras, driver_id=driver)
         # From here on a signal is the normal way out, and a second one must not cut the shutdown short.
         received: list[int] = []
@@ -38,7 +41,10 @@ def up(
             signal.signal(number, lambda which, _: received.append(which))
         metrics = ",".join(str(getattr(cluster.settings, f"{role}_metrics_port")) for role in reversed(roles.SERVICES))
         ingest, localization = cluster.addresses
-        print(f"ready ingest={ingest} localization={localization} metrics={metrics}", flush=True)
+        print(
+            f"ready ingest={ingest} localization={localization} metrics={metrics} bundle={cluster.bundle.id}",
+            flush=True,
+        )
         while not received:
             cluster.revive()
             time.sleep(TEND_EVERY_S)

@@ -38,11 +38,19 @@ def demo(
     style = output.style_of(as_json, as_csv)
     with tempfile.TemporaryDirectory(prefix="cabinscope-") as home:
         if sources:
-            settings = Settings.from_environment(home=home, bundle=bundle)
+            settings = _apart(home, bundle)
             views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
             output.print_result(_through_a_cluster(views, settings), style)
         else:
-            _simulated_demo(Settings.from_environment(home=home, bundle=bundle or "simulated"), style)
+            _simulated_demo(_apart(home, bundle or "simulated"), style)
+
+
+def _apart(home: str, bundle: str | None) -> Settings:
+    """Settings that share nothing with a real cluster's but the models."""
+    real = Settings.from_environment(bundle=bundle)
+    return Settings(
+        home=Path(home), cache=real.cache, bundle=real.bundle, device=real.device, max_upload_gb=real.max_upload_gb
+    )
 
 
 def _simulated_demo(settings: Settings, style: output.Style) -> None:
@@ -85,7 +93,9 @@ def _through_a_cluster(views: Sequence[View], settings: Settings) -> Result:
         with output.progress("Starting the cluster"):
             cluster = stack.enter_context(Cluster(settings, any_ports=True))
         pool = stack.enter_context(ThreadPoolExecutor(1))
-        submission = pool.submit(upload_and_wait, stack.enter_context(Client(*cluster.addresses)), views)
+        submission = pool.submit(
+            upload_and_wait, stack.enter_context(Client(*cluster.addresses, settings=settings)), views
+        )
         while wait([submission], TEND_EVERY_S).not_done:
             cluster.revive()
         return submission.result()

@@ -45,7 +45,9 @@ def evaluate(
             raise InputError("--method, --fitted and --once-per-class are for a folder of scores, with no --bundle")
         else:
             dataset = given.read_dataset(data, labels, background)
-            found = outcomes.of_video(bundles or [Settings.from_environment().bundle], dataset, track, advance)
+            found = outcomes.of_video(
+                bundles or [Settings.from_environment().bundle or "starter"], dataset, track, advance
+            )
     report = evaluation.evaluate(found, dataset.background)
     if plots:
         _draw(report, found, plots)

@@ -20,7 +20,9 @@ class Addresses(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(f"{LOOPBACK}:{settings.ingest_port}", f"{LOOPBACK}:{settings.localization_port}")
+        host = LOOPBACK if settings.api_host in ("0.0.0.0", "::") else settings.api_host
+        host = f"[{host}]" if ":" in host else host
+        return cls(f"{host}:{settings.ingest_port}", f"{host}:{settings.localization_port}")
 
     @classmethod
     def find(cls, settings: Settings) -> Self:

@@ -1,6 +1,5 @@
 """One role's process, with whatever it starts in turn."""
 
-import ctypes
 import os
 import signal
 import subprocess
@@ -9,9 +8,8 @@ import time
 from contextlib import suppress
 
 from cabinscope.cluster.roles import Role
+from cabinscope_core.processes import tied_to_parent
 from cabinscope_core.settings import Settings
-
-_PR_SET_PDEATHSIG = 1
 
 
 class Child:
@@ -28,7 +26,7 @@ class Child:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+                preexec_fn=tied_to_parent,
             )
 
     @property
@@ -47,8 +45,3 @@ class Child:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-
-
-def _end_with_parent() -> None:
-    """Even `kill -9` of the supervisor then leaves nothing behind."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

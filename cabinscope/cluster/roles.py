@@ -3,6 +3,7 @@
 import importlib
 import os
 import signal
+import threading
 from enum import StrEnum
 
 from cabinscope_core.settings import Settings
@@ -19,22 +20,27 @@ class Role(StrEnum):
     INGEST = "ingest"
 
 
-ENGINES = {Role.REDIS: "cabinscope.cluster.redis_server", Role.TORCHSERVE: "cabinscope_inference.torchserve.launcher"}
+ENGINES = (Role.REDIS, Role.TORCHSERVE)
 SERVICES = tuple(role for role in Role if role not in ENGINES)
 
 
 def serve(role: Role, settings: Settings) -> None:
-    """Play one role until SIGTERM. An engine takes this process's place, so that signals reach it."""
+    """Play one role until SIGTERM."""
     settings = settings.model_copy(update={"home": settings.home.absolute(), "cache": settings.cache.absolute()})
-    if role in ENGINES:
-        folder = settings.inside_home(role)
-        command = importlib.import_module(ENGINES[role]).prepare(settings, folder)
+    if role is Role.REDIS:
+        from cabinscope.cluster import redis_server
+
+        command = redis_server.prepare(settings, folder := settings.inside_home(role))
         os.chdir(folder)
-        os.execve(command[0], command, os.environ | settings.to_environment())
-
-    from cabinscope_core.service import Service
-
-    service = Service(role, settings)
+        os.execv(command[0], command)
+    stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: service.stopping.set())
-    importlib.import_module(f"cabinscope_{role}.service").run(service)
+        signal.signal(number, lambda *_: stopping.set())
+    if role is Role.TORCHSERVE:
+        from cabinscope_inference.torchserve import server
+
+        server.run(settings, stopping)
+    else:
+        from cabinscope_core.service import Service
+
+        importlib.import_module(f"cabinscope_{role}.service").run(Service(role, settings, stopping))

@@ -14,10 +14,11 @@ from cabinscope.cluster import redis_server
 from cabinscope.cluster.addresses import LOOPBACK, PORTS, PRIVATE_PORTS, Addresses, note, with_ports
 from cabinscope.cluster.child import Child
 from cabinscope.cluster.roles import ENGINES, SERVICES, Role
-from cabinscope_core.bundle import Bundle, BundleStore
+from cabinscope.cluster.rollout import Rollout
+from cabinscope_core.access import Access
+from cabinscope_core.database import Database
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.settings import Settings
-from cabinscope_inference.loading import choose_device, model_keys, warm_cache
 
 START_WITHIN_S = 180
 DRAIN_WITHIN_S = 10
@@ -27,10 +28,10 @@ log = structlog.get_logger()
 
 
 class Cluster:
-    """A context manager: the cluster is ready inside the block, and gone after it. All of it is on loopback."""
+    """A context manager: the cluster is ready inside the block, and gone after it. Only its API can leave loopback."""
 
     def __init__(self, settings: Settings, *, any_ports: bool = False) -> None:
-        hosts = {name: LOOPBACK for name in Settings.model_fields if name.endswith("_host")}
+        hosts = {name: LOOPBACK for name in Settings.model_fields if name.endswith("_host") and name != "api_host"}
         self.settings = settings.model_copy(update=hosts)
         self._free = PORTS if any_ports else tuple(set(PRIVATE_PORTS) - settings.model_fields_set)
         self.children: dict[Role, Child] = {}
@@ -41,16 +42,17 @@ class Cluster:
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
-            bundle = Bundle.open(self.settings.bundle)
             self._take_home(undo)
             with_ports(self.settings, self._free)  # Refuse now, not after the downloads.
-            self._warm_up(bundle)
-            # Children get the cluster's copy, so that an edit to the original cannot split them.
-            stored = BundleStore(self.settings.inside_home("bundles")).add(bundle)
-            self.settings = with_ports(self.settings, self._free).model_copy(update={"bundle": str(stored.folder)})
+            Access(self.settings, Database(self.settings))
+            self.bundle = Rollout(self.settings).before_start()
+            roles = [role for role in Role if role is not Role.REDIS or not self.settings.redis_url]
+            if Role.REDIS in roles:
+                redis_server.program(self.settings.cache)
+            self.settings = with_ports(self.settings, self._free)
             self._scratch = undo.enter_context(tempfile.TemporaryDirectory(prefix="cabinscope-", dir="/tmp"))
             undo.callback(self._stop)
-            for role in Role:
+            for role in roles:
                 self.children[role] = Child(role, self.settings, self._scratch)
             self._wait_until_ready()
             note(self.settings).write_text(json.dumps(self.addresses._asdict()))
@@ -77,16 +79,9 @@ class Cluster:
                 f"a cluster is already running in {self.settings.home}; a second needs its own CABINSCOPE_HOME"
             ) from None
 
-    def _warm_up(self, bundle: Bundle) -> None:
-        """Download and convert here, where the user can see it and a bad bundle gets a plain message."""
-        redis_server.program(self.settings.cache)
-        device = choose_device(self.settings.device)
-        for key in model_keys(bundle):
-            warm_cache(bundle, key, device, self.settings.cache)
-
     def _wait_until_ready(self) -> None:
         deadline, waiting = time.monotonic() + START_WITHIN_S, list(SERVICES)
-        while waiting := [role for role in waiting if not self.is_ready(role)]:
+        while waiting := [role for role in waiting if not is_ready(role, self.settings)]:
             for child in self.children.values():
                 if not child.alive:
                     raise UnavailableError(f"{child.role} could not start: {child.last_words()}")
@@ -94,15 +89,6 @@ class Cluster:
                 blocked = self.children[Role.TORCHSERVE if waiting == [Role.INFERENCE] else waiting[0]]
                 raise UnavailableError(f"{blocked.role} did not become ready: {blocked.last_words()}")
             time.sleep(0.1)
-
-    def is_ready(self, role: Role) -> bool:
-        port = getattr(self.settings, f"{role}_metrics_port")
-        try:
-            with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=5)) as connection:
-                connection.request("GET", "/ready")
-                return connection.getresponse().status == http.client.OK
-        except OSError:
-            return False
 
     def _stop(self) -> None:
         """The services finish what they have in hand while the engines are still there."""
@@ -112,5 +98,15 @@ class Cluster:
             child.process.terminate()
         for child in services:
             child.reap(deadline)
-        for role in ENGINES.keys() & self.children.keys():
+        for role in self.children.keys() & ENGINES:
             self.children[role].reap(deadline=0)  # Neither holds anything worth saving.
+
+
+def is_ready(role: Role, settings: Settings) -> bool:
+    port = getattr(settings, f"{role}_metrics_port")
+    try:
+        with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=5)) as connection:
+            connection.request("GET", "/ready")
+            return connection.getresponse().status == http.client.OK
+    except OSError:
+        return False

@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -27,8 +26,9 @@ class Bundle:
     id: str
 
     @classmethod
-    def open(cls, where: str | Path = STARTER) -> Self:
+    def open(cls, where: str | Path | None = None) -> Self:
         """Read a bundle's folder, or a built-in bundle by name (a folder of such a name is `./starter`)."""
+        where = where or STARTER
         folder = Path(__file__).with_name("bundles") / str(where) if where in (STARTER, SIMULATED) else Path(where)
         if folder.name == MANIFEST:
             folder = folder.parent
@@ -56,24 +56,6 @@ class Bundle:
         with building(folder) as draft:
             for path in _contents(self.folder):
                 shutil.copyfile(path, draft / path.name)
-
-
-class BundleStore:
-    """A cluster's own copies of its bundles, so that a trip keeps the one that it began with."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._opened: dict[str, Bundle] = {}
-
-    def add(self, bundle: Bundle) -> Bundle:
-        with suppress(InputError):  # It is there already, perhaps from another service that is starting too.
-            bundle.copy_to(self._folder / bundle.id)
-        return self.get(bundle.id)
-
-    def get(self, bundle_id: str) -> Bundle:
-        if bundle_id not in self._opened:
-            self._opened[bundle_id] = Bundle.open(self._folder / bundle_id)
-        return self._opened[bundle_id]
 
 
 def weights_name(track: str, model: str) -> str:

@@ -14,42 +14,35 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from cabinscope_core.codec import Body, Message, decode, encode
+from cabinscope_core.redis_client import connect
 from cabinscope_core.settings import Settings
 
 PARTITIONS = 8
 MAX_CLIPS = 16
-"""Clips that may wait in one partition."""
+"""Uploaded clips that may wait in one partition, and as many live ones."""
 MAX_SCORES = 4096
 """Scores and fused windows, together, that may wait in one partition."""
-ABANDONED_AFTER_MS = 30_000
-CLAIM_MS = 10_000
+CLAIM_MS = 4000
 BLOCK_MS = 500
 WAIT_FOR_ROOM_S = 0.05
 GROUP = "workers"
 
 _Entries = list[tuple[bytes, dict[bytes, bytes]]]
 
-# KEYS: the trip's claim, the target, then the clips, scores and fused streams.
-# ARGV: token, claim time, the two limits, head, arrays.
-# XADD is the first write, so that a Redis at its memory limit refuses it.
+# KEYS: the trip's claim, the target, then the scores and fused streams. ARGV: token, their limits, head, arrays.
 _OFFER = """
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end
-local sent = (KEYS[2] ~= KEYS[3] or redis.call('XLEN', KEYS[3]) < tonumber(ARGV[3]))
-  and redis.call('XLEN', KEYS[4]) + redis.call('XLEN', KEYS[5]) < tonumber(ARGV[4])
-  and type(redis.pcall('XADD', KEYS[2], '*', 'head', ARGV[5], 'arrays', ARGV[6])) == 'string'
-redis.call('PEXPIRE', KEYS[1], ARGV[2])
+local sent = redis.call('XLEN', KEYS[2]) < tonumber(ARGV[2])
+  and redis.call('XLEN', KEYS[3]) + redis.call('XLEN', KEYS[4]) < tonumber(ARGV[3])
+  and type(redis.pcall('XADD', KEYS[2], '*', 'head', ARGV[4], 'arrays', ARGV[5])) == 'string'
 return sent and 1 or 0
 """
 
 # KEYS: a claim. ARGV: token, then a command and its arguments after the key.
 _IF_HELD = """
-if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-redis.call(ARGV[2], KEYS[1], unpack(ARGV, 3))
-return 1
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call(ARGV[2], KEYS[1], unpack(ARGV, 3)) end
 """
 
 # KEYS: source, target. ARGV: the group, then id, head and arrays of each message.
@@ -67,6 +60,7 @@ end
 
 class Stream(StrEnum):
     CLIPS = "clips"
+    LIVE = "live"
     SCORES = "scores"
     FUSED = "fused"
 
@@ -84,24 +78,18 @@ def _key(partition: int, name: str) -> str:
     return f"cabinscope:{{{partition}}}:{name}"
 
 
-def _trip_key(trip_id: str, name: str) -> str:
+def trip_key(trip_id: str, name: str) -> str:
     return _key(zlib.crc32(trip_id.encode()) % PARTITIONS, name)
 
 
 def _claim_key(trip_id: str) -> str:
-    return _trip_key(trip_id, f"claim:{trip_id}")
+    return trip_key(trip_id, f"claim:{trip_id}")
 
 
 class Bus:
     def __init__(self, settings: Settings) -> None:
-        # Callers decide when to retry: the client's own retries can write a message twice.
-        self.redis: Any = redis.Redis(
-            settings.redis_host,
-            settings.redis_port,
-            password=settings.redis_password(),
-            protocol=2,
-            retry=Retry(NoBackoff(), 0),
-        )
+        self.redis = connect(settings)
+        self.takeover_ms = round(1000 * settings.takeover_s)
 
     def claim(self, trip_id: str) -> "Claim | None":
         """The right to send a trip's clips; None if another worker has it, or has sent them all."""
@@ -121,19 +109,19 @@ class Bus:
 
 
 class Claim:
-    """One worker's hold on a trip. It lapses unless it is used or renewed, so a dead worker frees its trip."""
+    """One worker's hold on a trip. It lapses unless it is renewed, so a dead worker frees its trip."""
 
     def __init__(self, client: Any, trip_id: str, token: str) -> None:
         self._trip_id, self._token = trip_id, token
         self._offer, self._if_held = client.register_script(_OFFER), client.register_script(_IF_HELD)
 
-    def offer(self, stream: Stream, encoded: tuple[str, bytes], max_clips: int = MAX_CLIPS) -> bool:
+    def offer(self, stream: Stream, encoded: tuple[str, bytes]) -> bool:
         """Publish a message, unless the partition or Redis is full."""
-        streams = [_trip_key(self._trip_id, name) for name in (stream, *Stream)]
+        streams = [trip_key(self._trip_id, name) for name in (stream, Stream.SCORES, Stream.FUSED)]
         head, arrays = encoded
         outcome: int = self._offer(
             [_claim_key(self._trip_id), *streams],
-            [self._token, CLAIM_MS, max_clips, MAX_SCORES, head, memoryview(arrays)],
+            [self._token, MAX_SCORES if stream is Stream.FUSED else MAX_CLIPS, MAX_SCORES, head, memoryview(arrays)],
         )
         if outcome < 0:
             raise ClaimLostError
@@ -147,8 +135,7 @@ class Claim:
         return True
 
     def renew(self) -> None:
-        if not self._run("PEXPIRE", CLAIM_MS):
-            raise ClaimLostError
+        self._run("PEXPIRE", CLAIM_MS)
 
     def keep(self) -> None:
         """Record that everything is sent. The record lasts exactly as long as Redis has the messages."""
@@ -157,8 +144,8 @@ class Claim:
     def release(self) -> None:
         self._run("DEL")
 
-    def _run(self, *command: str | int) -> bool:
-        return bool(self._if_held([_claim_key(self._trip_id)], [self._token, *command]))
+    def _run(self, *command: str | int) -> None:
+        self._if_held([_claim_key(self._trip_id)], [self._token, *command])
 
 
 class Reader:
@@ -166,7 +153,7 @@ class Reader:
 
     def __init__(self, bus: Bus, stream: Stream, partition: int, worker: str) -> None:
         self._redis, self._partition, self._worker = bus.redis, partition, worker
-        self._key = _key(partition, stream)
+        self._key, self._takeover_ms = _key(partition, stream), bus.takeover_ms
         self._forward = bus.redis.register_script(_FORWARD)
         self._caught_up = False
         self._next_takeover = 0.0
@@ -203,7 +190,7 @@ class Reader:
     def _abandoned(self, count: int) -> _Entries:
         if time.monotonic() < self._next_takeover:
             return []
-        entries: _Entries = self._redis.xautoclaim(self._key, GROUP, self._worker, ABANDONED_AFTER_MS, count=count)[1]
+        entries: _Entries = self._redis.xautoclaim(self._key, GROUP, self._worker, self._takeover_ms, count=count)[1]
         if not entries:
             self._next_takeover = time.monotonic() + 2
         return entries

@@ -23,6 +23,14 @@ class LimitError(CabinscopeError):
     """The request goes past a stated limit, or the disk is full."""
 
 
+class UnauthenticatedError(CabinscopeError):
+    """The call has no valid token."""
+
+
+class ForbiddenError(CabinscopeError):
+    """The token lacks the scope that the call needs."""
+
+
 class UnavailableError(CabinscopeError):
     """Something that the job needs is not there now. A retry may help."""
 

@@ -1,13 +1,14 @@
 """Every Prometheus metric. No label ever holds a trip, vehicle or driver."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-import redis
-from prometheus_client import Counter, Histogram
+from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from cabinscope_core.bus import Bus, Stream
+from cabinscope_core.redis_client import REDIS_ERRORS
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 
@@ -28,7 +29,8 @@ CAPTURE_TO_SEGMENT = Histogram(
     ["kind"],
     buckets=_SECONDS,
 )
-CAMERA_FAILURES = Counter("cabinscope_camera_failures", "Times that a live camera was lost, or began to fail anew.")
+CAMERAS = Gauge("cabinscope_cameras", "Live cameras in the whole cluster, by whether video is coming.", ["state"])
+WINDOWS = Counter("cabinscope_windows", "Windows that localization took in, by whether they were observed.", ["state"])
 
 
 def count_cut(reason: str | None) -> None:
@@ -40,20 +42,19 @@ def count_cut(reason: str | None) -> None:
 
 
 class BacklogCollector(Collector):
-    """Asks Redis about one stream at each scrape."""
+    """Asks Redis about some streams at each scrape."""
 
-    def __init__(self, bus: Bus, stream: Stream) -> None:
-        self._bus, self._stream = bus, stream
+    def __init__(self, bus: Bus, streams: Sequence[Stream]) -> None:
+        self._bus, self._streams = bus, streams
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        try:
-            backlog = self._bus.backlog(self._stream)
-        except redis.RedisError:
-            return  # No reading is better than a false zero.
-        for name, meaning, value in (
-            ("backlog_clips", "Windows that wait on a stream or are in hand.", backlog.messages),
-            ("oldest_clip_age_seconds", "How long the oldest of them has waited.", backlog.oldest_age_s),
-        ):
-            family = GaugeMetricFamily(f"cabinscope_{name}", meaning, labels=["stream"])
-            family.add_metric([self._stream], value)
-            yield family
+        size = GaugeMetricFamily("cabinscope_backlog_clips", "Windows that wait or are in hand.", labels=["stream"])
+        age = GaugeMetricFamily(
+            "cabinscope_oldest_clip_age_seconds", "How long the oldest has waited.", labels=["stream"]
+        )
+        with suppress(*REDIS_ERRORS):  # No reading is better than a false zero.
+            for stream in self._streams:
+                backlog = self._bus.backlog(stream)
+                size.add_metric([stream], backlog.messages)
+                age.add_metric([stream], backlog.oldest_age_s)
+        yield from (size, age)

@@ -12,7 +12,9 @@ from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 from grpc_reflection.v1alpha import reflection
 
 from cabinscope_core import errors
+from cabinscope_core.settings import Settings
 
+MAX_ID_LENGTH = 200
 MAX_CALLS = 256
 """Calls that one server has open at a time. More are refused with RESOURCE_EXHAUSTED."""
 
@@ -21,13 +23,15 @@ _CODES = {
     errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
     errors.NoResultError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.LimitError: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    errors.ForbiddenError: grpc.StatusCode.PERMISSION_DENIED,
     errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
 }
 
 
 @contextmanager
 def serving(
-    services: Mapping[ServiceDescriptor, Callable[[grpc.Server], None]], host: str, port: int
+    services: Mapping[ServiceDescriptor, Callable[[grpc.Server], None]], settings: Settings, port: int
 ) -> Iterator[None]:
     """Serve while the block runs. Each service comes with the function that adds it to a server."""
     # By default gRPC shares a taken port without a word, and two clusters would split the calls.
@@ -42,16 +46,28 @@ def serving(
     reflection.enable_server_reflection(
         [*(each.full_name for each in services), health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
+    host = f"[{settings.api_host}]" if ":" in settings.api_host else settings.api_host
     try:
-        server.add_insecure_port(f"{host}:{port}")
+        if settings.tls_key and settings.tls_cert:
+            pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
+            server.add_secure_port(f"{host}:{port}", grpc.ssl_server_credentials([pair]))
+        else:
+            server.add_insecure_port(f"{host}:{port}")
     except RuntimeError as error:
-        raise errors.UnavailableError(f"cannot listen on port {port} of {host}: is it taken?") from error
+        raise errors.UnavailableError(
+            f"cannot listen on {host}:{port}: the port is taken, or the TLS key is bad"
+        ) from error
     server.start()
     try:
         yield
     finally:
         checks.enter_graceful_shutdown()
         server.stop(grace=5).wait()
+
+
+def check_id(field: str, value: str) -> None:
+    if len(value) > MAX_ID_LENGTH or not value.isprintable():
+        raise errors.InputError(f"{field} must be at most {MAX_ID_LENGTH} printable characters")
 
 
 @contextmanager
@@ -70,7 +86,9 @@ def status_as_errors(address: str) -> Iterator[None]:
         yield
     except grpc.RpcError as error:
         call: Any = error
-        if call.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
-            raise errors.UnavailableError(f"no cluster answers at {address}: start one with `cabinscope up`") from error
+        if call.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED):
+            raise errors.UnavailableError(
+                f"no cluster answers at {address}: is `cabinscope up` running? ({call.details()})"
+            ) from error
         kinds = {code: kind for kind, code in _CODES.items()}
         raise kinds.get(call.code(), errors.CabinscopeError)(call.details()) from error

@@ -8,20 +8,22 @@ from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-import redis
+import sqlalchemy as sa
 import structlog
 from prometheus_client import REGISTRY, make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from cabinscope_core import metrics
-from cabinscope_core.bundle import BundleStore
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.bus import PARTITIONS, Bus, Reader, Stream
 from cabinscope_core.codec import Body, Message
 from cabinscope_core.errors import UnavailableError
+from cabinscope_core.redis_client import REDIS_ERRORS
 from cabinscope_core.settings import Settings
 from cabinscope_core.windows import Window
 
 RETRY_AFTER_S = 0.5
+PASSING_ERRORS = (*REDIS_ERRORS, UnavailableError, sa.exc.OperationalError)
 
 Stage = Callable[[Sequence[Message[Any]]], Sequence[Message[Body] | None]]
 """Takes a batch, and gives each message's successor, if it has one."""
@@ -30,11 +32,11 @@ log = structlog.get_logger()
 
 
 class Service:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: Settings, stopping: threading.Event) -> None:
         self.name, self.settings = name, settings
         self.bus = Bus(settings)
-        self.bundles = BundleStore(settings.inside_home("bundles"))
-        self.stopping = threading.Event()
+        self.bundles = BundleStore(settings)
+        self.stopping = stopping
         self._started = False
         self._workers: list[threading.Thread] = []
         self._serve_metrics(getattr(settings, f"{name}_metrics_port"))
@@ -46,7 +48,7 @@ class Service:
             while not self.stopping.is_set():
                 try:
                     step()
-                except (redis.RedisError, UnavailableError) as error:
+                except PASSING_ERRORS as error:
                     log.warning("waiting to retry", cause=str(error))
                     self.stopping.wait(RETRY_AFTER_S)
                 except Exception:
@@ -58,14 +60,13 @@ class Service:
 
     def consume(self, source: Stream, stage: Stage, *, batch: int, target: Stream | None = None) -> None:
         """Pass every partition of `source` through `stage`, and its output on to `target`."""
-        self.report_backlog(source)
         for partition in range(PARTITIONS):
             # The name outlives the process, so that a restarted service resumes its own messages at once.
             reader = Reader(self.bus, source, partition, worker=socket.gethostname())
             self.repeat(partial(self._pass_batch, reader, stage, batch, target or source))
 
-    def report_backlog(self, stream: Stream) -> None:
-        REGISTRY.register(metrics.BacklogCollector(self.bus, stream))
+    def report_backlog(self, *streams: Stream) -> None:
+        REGISTRY.register(metrics.BacklogCollector(self.bus, streams))
 
     def run_until_stopped(self) -> None:
         """Report ready, wait for shutdown, then let each worker finish what it has in hand."""
@@ -90,7 +91,7 @@ class Service:
     def _is_ready(self) -> bool:
         try:
             return self._started and not self.stopping.is_set() and self.bus.redis.ping()
-        except redis.RedisError:
+        except REDIS_ERRORS:
             return False
 
     def _serve_metrics(self, port: int) -> None:

@@ -2,12 +2,22 @@
 
 import os
 import secrets
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    IPvAnyNetwork,
+    ValidationError,
+    model_validator,
+)
 
 from cabinscope_core.errors import InputError, invalid
 
@@ -17,14 +27,39 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 Device = Literal["auto", "cpu", "cuda"]
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     home: Path = platformdirs.user_data_path("cabinscope")
     cache: Path = platformdirs.user_cache_path("cabinscope")
-    bundle: str = "starter"
+    bundle: str | None = None
     device: Device = "auto"
     max_upload_gb: float = Field(default=64, gt=0)
+
+    api_host: str = "127.0.0.1"
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    allow_plaintext: bool = False
+    camera_networks: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_split)] = ()
+
+    token: str | None = Field(default=None, repr=False)
+    tls_ca: FilePath | None = None
+
+    database_url: str | None = Field(default=None, repr=False, pattern="^postgres(ql)?://")
+    redis_url: str | None = Field(default=None, repr=False, pattern=r"^rediss?(\+cluster)?://")
+    storage_url: str | None = None
+    takeover_s: float = Field(default=30, gt=0)
 
     listen_host: str = "127.0.0.1"
     ingest_port: Port = 50051
@@ -42,6 +77,12 @@ class Settings(BaseModel):
     eval_data: Path | None = None
     """Read by the tests and benchmarks alone."""
 
+    @model_validator(mode="after")
+    def _whole_certificate(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("tls_cert and tls_key go together")
+        return self
+
     @classmethod
     def from_environment(cls, **overrides: Any) -> Self:
         """Read the environment. Overrides win unless they are None."""
@@ -55,11 +96,12 @@ class Settings(BaseModel):
         try:
             return cls(**given | {name: value for name, value in overrides.items() if value is not None})
         except ValidationError as error:
-            raise invalid("settings", error) from error
+            raise invalid("settings", error) from None
 
     def to_environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
-        return {PREFIX + name.upper(): str(value) for name, value in self if value is not None}
+        values = dict(self) | {"camera_networks": ",".join(map(str, self.camera_networks))}
+        return {PREFIX + name.upper(): "" if value is None else str(value) for name, value in values.items()}
 
     def inside_home(self, name: str) -> Path:
         """A path in the home folder. The folder holds drivers' video, so only its owner may enter."""

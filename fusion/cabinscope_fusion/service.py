@@ -24,5 +24,6 @@ def run(service: Service) -> None:
     def fuse_all(messages: Sequence[Message[Any]]) -> list[Message[Fused]]:
         return [fuse_one(message) for message in messages]
 
+    service.report_backlog(Stream.SCORES)
     service.consume(Stream.SCORES, fuse_all, batch=BATCH, target=Stream.FUSED)
     service.run_until_stopped()

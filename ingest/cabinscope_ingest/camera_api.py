@@ -1,69 +1,75 @@
-"""The gRPC service through which a vehicle's cameras are added, listed and removed."""
+"""The gRPC service through which an admin adds, lists and removes a vehicle's cameras."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 
 import grpc
-import sqlalchemy as sa
 
 from cabinscope_core import api
-from cabinscope_core.bundle import Bundle
-from cabinscope_core.cameras import Camera
-from cabinscope_core.database import Database, cameras, trips
-from cabinscope_core.errors import InputError, LimitError, NotFoundError
-from cabinscope_core.rpc import errors_as_status
+from cabinscope_core.access import Access
+from cabinscope_core.bundle_store import BundleStore
+from cabinscope_core.database import Database, cameras
+from cabinscope_core.database.tokens import Scope
+from cabinscope_core.errors import InputError, LimitError, NotFoundError, UnavailableError
+from cabinscope_core.rpc import check_id
 from cabinscope_core.views import check_names, view_name
-from cabinscope_ingest.uploads import check_id
+from cabinscope_ingest.networks import CameraNetworks
 from cabinscope_protos.v1 import cameras_pb2 as pb
 from cabinscope_protos.v1 import cameras_pb2_grpc
 
-MAX_VEHICLES = 1000
+MAX_VEHICLES = 10_000
 
 
 class CameraApi(cameras_pb2_grpc.CameraServiceServicer):
-    def __init__(self, database: Database, bundle: Bundle) -> None:
-        self._database, self._bundle = database, bundle
+    def __init__(self, access: Access, database: Database, bundles: BundleStore, networks: CameraNetworks) -> None:
+        self._access, self._database, self._bundles, self._networks = access, database, bundles, networks
 
     def AddCameras(self, request: pb.AddCamerasRequest, context: grpc.ServicerContext) -> pb.AddCamerasResponse:
-        with errors_as_status(context), self._database.writing() as db:
+        with self._access.call(context, Scope.ADMIN) as tenant:
+            _check_vehicle(request.vehicle_id)
             check_id("driver_id", request.driver_id)
+            check_names([view_name(each.name) for each in request.cameras])
             added = [api.camera_from(each) for each in request.cameras]
-            check_names([each.name for each in added])
-            driver_id, present = _vehicle(db, request.vehicle_id)
-            if not present and len(cameras.closing_times(db)) >= MAX_VEHICLES:
-                raise LimitError(f"a cluster takes at most {MAX_VEHICLES} live vehicles")
-            wanted = {each.name: each for each in (*present, *added)}
-            self._bundle.manifest.sources(list(wanted))
-            if (request.driver_id or driver_id, wanted) != (driver_id, {each.name: each for each in present}):
-                cameras.replace_all(
-                    db, request.vehicle_id, request.driver_id or driver_id, list(wanted.values()), self._bundle.id
-                )
-            return pb.AddCamerasResponse(
-                trip=api.trip_message(trips.get(db, cameras.open_trip(db, request.vehicle_id) or ""))
-            )
+            for camera in added:
+                with suppress(UnavailableError):  # A name may come to be known; each connection checks again.
+                    self._networks.pinned(camera.url)
+            with self._database.writing() as db:
+                trip, bundle = cameras.open_trip(db, tenant, request.vehicle_id), self._bundles.live(db)
+                if not trip and cameras.count_vehicles(db, tenant) >= MAX_VEHICLES:
+                    raise LimitError(f"a tenant may have at most {MAX_VEHICLES} live vehicles")
+                present = {each.name: each for each in cameras.of_trip(db, trip.trip_id)} if trip else {}
+                wanted = present | {each.name: each for each in added}
+                driver_id = request.driver_id or (trip.driver_id if trip else "")
+                if not trip or (driver_id, wanted) != (trip.driver_id, present):
+                    bundle.manifest.sources(list(wanted))
+                    trip = cameras.replace_all(
+                        db, tenant, request.vehicle_id, driver_id, list(wanted.values()), bundle.id
+                    )
+            assert trip is not None
+            return pb.AddCamerasResponse(trip=api.trip_message(trip))
 
     def ListCameras(self, request: pb.ListCamerasRequest, context: grpc.ServicerContext) -> pb.ListCamerasResponse:
-        with self._database.reading() as db:
-            return pb.ListCamerasResponse(cameras=map(api.status_message, cameras.statuses(db, request.vehicle_id)))
+        with self._access.call(context, Scope.ADMIN) as tenant, self._database.reading() as db:
+            check_id("vehicle_id", request.vehicle_id)
+            return pb.ListCamerasResponse(
+                cameras=map(api.status_message, cameras.statuses(db, tenant, request.vehicle_id))
+            )
 
     def RemoveCameras(
         self, request: pb.RemoveCamerasRequest, context: grpc.ServicerContext
     ) -> pb.RemoveCamerasResponse:
-        with errors_as_status(context), self._database.writing() as db:
-            driver_id, present = _vehicle(db, request.vehicle_id)
-            names = {each.name for each in present}
-            removed = set(map(view_name, request.views)) or names
-            if not present or removed - names:
-                raise NotFoundError(f"the vehicle has no camera {min(removed - names, default='at all')}")
-            trip = trips.get(db, cameras.open_trip(db, request.vehicle_id) or "")
-            kept = [each for each in present if each.name not in removed]
-            cameras.replace_all(db, request.vehicle_id, driver_id, kept, trip.bundle_id)
+        with self._access.call(context, Scope.ADMIN) as tenant, self._database.writing() as db:
+            _check_vehicle(request.vehicle_id)
+            if not (trip := cameras.open_trip(db, tenant, request.vehicle_id)):
+                raise NotFoundError("the vehicle has no camera")
+            removed = set(map(view_name, request.views)) or set(trip.views)
+            if unknown := removed - set(trip.views):
+                raise NotFoundError(f"the vehicle has no camera {min(unknown)}")
+            kept = [each for each in cameras.of_trip(db, trip.trip_id) if each.name not in removed]
+            cameras.replace_all(db, tenant, trip.vehicle_id, trip.driver_id, kept, trip.bundle_id)
             return pb.RemoveCamerasResponse(closed_trip=api.trip_message(trip))
 
 
-def _vehicle(db: sa.Connection, vehicle_id: str) -> tuple[str, Sequence[Camera]]:
-    """Its driver and its cameras."""
+def _check_vehicle(vehicle_id: str) -> None:
     check_id("vehicle_id", vehicle_id)
     if not vehicle_id:
         raise InputError("a camera needs a vehicle_id")
-    trip_id = cameras.open_trip(db, vehicle_id)
-    return (trips.get(db, trip_id).driver_id, cameras.of_trip(db, trip_id)) if trip_id else ("", [])

@@ -20,9 +20,13 @@ _TICK_S = 0.2
 
 
 def cut_live(
-    cameras: Sequence[Camera], aligner: Aligner, started_at: float, closed_at: Callable[[], float | None]
+    cameras: Sequence[Camera],
+    aligner: Aligner,
+    started_at: float,
+    closed_at: Callable[[], float | None],
+    checked: Callable[[str], str] = str,
 ) -> Generator[Clip | Connection | TripEnd, None, None]:
-    """Times are Unix times. The trip ends when `closed_at` gives one."""
+    """Times are Unix times. The trip ends when `closed_at` gives one. Each URL goes through `checked` before use."""
     inbox: SimpleQueue[Sampled | Connection] = SimpleQueue()
     stopping = threading.Event()
     aligner.absent = {camera.name for camera in cameras}
@@ -33,7 +37,7 @@ def cut_live(
         return time.time() - started_at - (window + 0.5) * track.hop_s - reach_s - wait_s
 
     for camera in cameras:
-        Receiver(camera, aligner, started_at, inbox, stopping).start()
+        Receiver(camera, aligner, started_at, inbox, stopping, checked).start()
     try:
         while (until := closed_at()) is None:
             with suppress(Empty):

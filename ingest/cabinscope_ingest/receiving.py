@@ -72,10 +72,12 @@ class Receiver(threading.Thread):
         started_at: float,
         inbox: "SimpleQueue[Sampled | Connection]",
         stopping: threading.Event,
+        checked: Callable[[str], str] = str,
     ) -> None:
         super().__init__(daemon=True)
         self._camera, self._aligner, self._inbox, self._stopping = camera, aligner, inbox, stopping
         self._zero = started_at - (camera.offset_s or 0)
+        self._checked = checked
         self._problem: str | None = None
 
     def run(self) -> None:
@@ -91,7 +93,7 @@ class Receiver(threading.Thread):
     def receive(self) -> str:
         """One connection, to its end. Returns why it ended."""
         try:
-            with open_stream(self._camera.url) as video:
+            with open_stream(self._checked(self._camera.url)) as video:
                 clock, sampler = ArrivalClock(lambda: time.time() - self._zero), None
                 packets = dropwhile(lambda packet: not packet.is_keyframe, packets_of(video))
                 for shot in shots(video, packets, lambda clock_s: max(0, clock(clock_s))):

@@ -1,79 +1,84 @@
-"""Sends the clips of every unfinished upload that Redis lacks."""
+"""Sends the clips of every unfinished upload that Redis lacks. Tenants take turns."""
 
+import os
 import threading
 import time
-from contextlib import closing, suppress
+from collections import Counter
+from contextlib import closing
+from functools import partial
 
 import av
 import cv2
 import structlog
 
 from cabinscope_core import metrics
-from cabinscope_core.bus import Claim, ClaimLostError, Stream
+from cabinscope_core.bus import Claim, Stream
 from cabinscope_core.codec import Message, encode
 from cabinscope_core.database import Database, scores, trips
-from cabinscope_core.errors import CabinscopeError
-from cabinscope_core.results import Status, Trip
+from cabinscope_core.errors import InputError, LimitError
+from cabinscope_core.results import Status
 from cabinscope_core.service import Service
-from cabinscope_core.windows import Clip, TripEnd
+from cabinscope_core.storage import Storage
+from cabinscope_core.windows import Clip
+from cabinscope_ingest.claims import Claims
 from cabinscope_ingest.cutting import cut
 
-LOOK_EVERY_S = 1.0
+PER_TENANT = max(2, (os.cpu_count() or 1) // 2)
+"""Trips of one tenant that this worker decodes at a time."""
+AT_ONCE = 4 * PER_TENANT
+LOOK_EVERY_S = 0.5
 
 log = structlog.get_logger()
 
 
 class UploadedTrips:
-    def __init__(self, service: Service, database: Database) -> None:
-        self._service, self._database = service, database
-        self.folder = service.settings.inside_home("videos")
-        self.wake = threading.Event()
+    def __init__(self, service: Service, database: Database, storage: Storage) -> None:
+        self._service, self._database, self._storage = service, database, storage
+        self._served_at: dict[str, float] = {}
+        self.claims, self.wake = Claims(service.bus), threading.Event()
 
-    def send_next_trip(self) -> None:
-        """Send the oldest unfinished trip that nobody has claimed, or wait for one."""
+    def tend(self) -> None:
+        """Take on each tenant's oldest free trips, beginning with the tenant that has waited longest."""
         self.wake.clear()
+        self.claims.tend()
         with self._database.reading() as db:
-            unfinished = trips.unfinished(db)
-        for trip in unfinished:
-            if not trip.live and (claim := self._service.bus.claim(trip.trip_id)):
-                sent = False
-                try:
-                    with suppress(ClaimLostError):
-                        sent = self._send(trip, claim)
-                except CabinscopeError as error:
-                    self._fail(trip, str(error))
-                except (av.FFmpegError, cv2.error) as error:  # It would fail in the same way for ever.
-                    self._fail(trip, f"a picture of the video cannot be converted: {error}")
-                finally:
-                    claim.keep() if sent else claim.release()
-                return
+            waiting = trips.oldest_uploads(db)
+        busy = Counter(tenant for tenant, trip_id in waiting if trip_id in self.claims.running)
+        for tenant, trip_id in sorted(waiting, key=lambda each: self._served_at.get(each[0], 0)):
+            has_room = busy[tenant] < PER_TENANT and len(self.claims.running) < AT_ONCE
+            if has_room and self.claims.start(trip_id, partial(self._send, trip_id), self.wake.set):
+                busy[tenant] += 1
+                self._served_at[tenant] = time.monotonic()
         self.wake.wait(LOOK_EVERY_S)
 
-    def _send(self, trip: Trip, claim: Claim) -> bool:
-        """Returns whether all of the trip is now on the bus."""
+    def _send(self, trip_id: str, claim: Claim) -> bool:
+        try:
+            return self._send_missing(trip_id, claim)
+        except (InputError, LimitError, av.FFmpegError, cv2.error) as error:  # It would fail the same way for ever.
+            log.warning("trip failed", trip_id=trip_id, cause=str(error))
+            with self._database.writing() as db:
+                trips.update(db, trip_id, status=Status.FAILED, error=str(error))
+            return False
+        finally:
+            self._storage.release(trip_id)
+
+    def _send_missing(self, trip_id: str, claim: Claim) -> bool:
         with self._database.reading() as db:
-            if not trips.progress(db, [trip.trip_id]):
+            if not (progress := trips.progress(db, [trip_id]).get(trip_id)):
                 return False  # It finished between the listing and the claim.
-            views, stored = (trips.views(db, trip.trip_id, self.folder / trip.trip_id), scores.stored(db, trip.trip_id))
-        manifest = self._service.bundles.get(trip.bundle_id).manifest
-        with closing(cut(views, manifest, uploaded=True)) as items:
+            views, stored = trips.views(db, trip_id, self._storage.folder / trip_id), scores.stored(db, trip_id)
+        self._storage.fetch(trip_id)
+        with closing(cut(views, self._service.bundles.get(progress.bundle_id).manifest, uploaded=True)) as items:
             for item in items:
                 if self._service.stopping.is_set():
                     return False
-                if isinstance(item, Clip) and (item.track, item.index) in stored:
-                    claim.renew()
-                elif not self._publish(Message(trip.trip_id, trip.bundle_id, time.time(), item), claim):
+                if isinstance(item, Clip):
+                    if (item.track, item.index) in stored:
+                        continue
+                    metrics.count_cut(item.reason)
+                encoded = encode(Message(trip_id, progress.bundle_id, time.time(), item))
+                if not claim.send(
+                    Stream.CLIPS if isinstance(item, Clip) else Stream.FUSED, encoded, self._service.stopping
+                ):
                     return False
         return True
-
-    def _publish(self, message: Message[Clip | TripEnd], claim: Claim) -> bool:
-        if isinstance(item := message.body, Clip):
-            metrics.count_cut(item.reason)
-        return claim.send(
-            Stream.CLIPS if isinstance(item, Clip) else Stream.FUSED, encode(message), self._service.stopping
-        )
-
-    def _fail(self, trip: Trip, cause: str) -> None:
-        log.warning("trip failed", trip_id=trip.trip_id, cause=cause)
-        with self._database.writing() as db:
-            trips.update(db, trip.trip_id, status=Status.FAILED, error=cause)

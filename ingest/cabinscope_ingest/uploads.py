@@ -10,17 +10,20 @@ from pathlib import Path
 import grpc
 
 from cabinscope_core import api
+from cabinscope_core.access import Access
 from cabinscope_core.bundle import Bundle
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.database import Database, trips
+from cabinscope_core.database.tokens import Scope
 from cabinscope_core.errors import InputError, LimitError
-from cabinscope_core.files import building, remove_abandoned_drafts
+from cabinscope_core.files import building
 from cabinscope_core.results import Trip
-from cabinscope_core.rpc import errors_as_status
+from cabinscope_core.rpc import check_id
+from cabinscope_core.storage import Storage
 from cabinscope_core.views import View, check_file_count, view_name
 from cabinscope_ingest.cutting import inspect
 from cabinscope_protos.v1 import ingest_pb2, ingest_pb2_grpc
 
-MAX_ID_LENGTH = 200
 SPARE_BYTES = 256 << 20
 """Uploads leave this much of the disk to the database."""
 
@@ -29,29 +32,32 @@ Requests = Iterator[ingest_pb2.UploadTripRequest]
 
 class Uploads(ingest_pb2_grpc.IngestServiceServicer):
     def __init__(
-        self, folder: Path, database: Database, bundle: Bundle, max_bytes: int, on_trip: Callable[[], None]
+        self,
+        access: Access,
+        database: Database,
+        bundles: BundleStore,
+        storage: Storage,
+        max_bytes: int,
+        on_trip: Callable[[], None],
     ) -> None:
-        self._folder, self._database, self._bundle = folder, database, bundle
+        self._access, self._database, self._bundles, self._storage = access, database, bundles, storage
         self._max_bytes, self._on_trip = max_bytes, on_trip
-        folder.mkdir(exist_ok=True)
-        remove_abandoned_drafts(folder)
 
     def UploadTrip(self, request_iterator: Requests, context: grpc.ServicerContext) -> ingest_pb2.UploadTripResponse:
-        with errors_as_status(context):
+        with self._access.call(context, Scope.UPLOAD) as tenant:
             first = next(request_iterator, None)
             if first is None or not first.HasField("header"):
                 raise InputError("an upload must begin with its header")
-            self._check(first.header)
+            for field in ("request_id", "vehicle_id", "driver_id"):
+                check_id(field, getattr(first.header, field))
             with self._database.reading() as db:
-                trip = trips.with_request_id(db, first.header.request_id)
-            trip = trip or self._receive(first.header, request_iterator)
+                trip, bundle = trips.with_request_id(db, tenant, first.header.request_id), self._bundles.live(db)
+            trip = trip or self._receive(tenant, first.header, request_iterator, bundle)
             self._on_trip()
             return ingest_pb2.UploadTripResponse(trip=api.trip_message(trip))
 
-    def _check(self, header: ingest_pb2.TripHeader) -> None:
-        for field in ("request_id", "vehicle_id", "driver_id"):
-            check_id(field, getattr(header, field))
-        self._bundle.manifest.sources([view_name(view.name) for view in header.views])
+    def _check(self, header: ingest_pb2.TripHeader, bundle: Bundle) -> None:
+        bundle.manifest.sources([view_name(view.name) for view in header.views])
         for view in header.views:
             check_file_count(view_name(view.name), len(view.file_sizes))
             if min(view.file_sizes, default=0) <= 0:
@@ -59,43 +65,44 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
         size = sum(sum(view.file_sizes) for view in header.views)
         if size > self._max_bytes:
             raise LimitError(f"the upload is past the limit of {self._max_bytes / 1e9:g} GB a trip")
-        if size + SPARE_BYTES > shutil.disk_usage(self._folder).free:
+        if size + SPARE_BYTES > shutil.disk_usage(self._storage.folder).free:
             raise LimitError("the server's disk has no room for this upload")
 
-    def _receive(self, header: ingest_pb2.TripHeader, requests: Requests) -> Trip:
+    def _receive(self, tenant: str, header: ingest_pb2.TripHeader, requests: Requests, bundle: Bundle) -> Trip:
+        self._check(header, bundle)
         trip_id = uuid.uuid4().hex
         try:
-            with building(self._folder / trip_id) as draft:
+            with building(self._storage.folder / trip_id) as draft:
                 views = [_view(each, draft) for each in header.views]
                 _write(
                     requests,
                     {view.name: _Files(view, each.file_sizes) for view, each in zip(views, header.views, strict=True)},
                 )
-                duration_s = inspect(views, self._bundle.manifest, uploaded=True)
+                duration_s = inspect(views, bundle.manifest, uploaded=True)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise LimitError("the server's disk has no room for this upload") from error
             raise
+        try:
+            self._storage.share(trip_id)
+        finally:
+            self._storage.release(trip_id)
         with self._database.writing() as db:
             # A retry may have finished while this upload was arriving.
-            if twin := trips.with_request_id(db, header.request_id):
-                shutil.rmtree(self._folder / trip_id)
+            if twin := trips.with_request_id(db, tenant, header.request_id):
+                self._storage.remove(trip_id)
                 return twin
             return trips.add(
                 db,
+                tenant,
                 trip_id,
                 views,
-                bundle_id=self._bundle.id,
+                bundle_id=bundle.id,
                 request_id=header.request_id,
                 vehicle_id=header.vehicle_id,
                 driver_id=header.driver_id,
                 duration_s=duration_s,
             )
-
-
-def check_id(field: str, value: str) -> None:
-    if len(value) > MAX_ID_LENGTH or not value.isprintable():
-        raise InputError(f"{field} must be at most {MAX_ID_LENGTH} printable characters")
 
 
 def _view(message: ingest_pb2.View, folder: Path) -> View:

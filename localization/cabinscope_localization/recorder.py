@@ -6,15 +6,16 @@ a cache, and one that is missing or behind catches up by replaying the stored wi
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from cabinscope_core import metrics
-from cabinscope_core.bundle import BundleStore
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
 from cabinscope_core.database import Database, findings, scores, trips
-from cabinscope_core.results import Status, Unobserved
+from cabinscope_core.results import EventKind, Segment, Status, Unobserved
 from cabinscope_core.windows import Fused, TripEnd
 from cabinscope_localization.localizer import Finding, Localizer
 from cabinscope_localization.methods import localizers_for
@@ -25,7 +26,7 @@ Localizers = dict[str, Localizer]
 
 
 class Recorded(NamedTuple):
-    events: int
+    tenants_with_events: set[str]
     finished_trips: list[str]
 
 
@@ -37,21 +38,30 @@ class Recorder:
     def record(self, messages: Sequence[Message[Fused | TripEnd]]) -> Recorded:
         captured_at = {message.trip_id: message.captured_at for message in messages}
         running: dict[str, Localizers] = {}
-        events = 0
-        with self._database.writing() as db:
-            unfinished = trips.progress(db, captured_at)
+        events: dict[str, list[tuple[str, EventKind, int, Segment]]] = {}
+        with self._database.writing(in_turn=False) as db:
+            unfinished, changes = trips.progress(db, captured_at, lock=True), {}
             _store(db, [message for message in messages if message.trip_id in unfinished], unfinished)
             for trip_id, progress in unfinished.items():
                 # Out of the cache until the commit, so that a rollback leaves no localizer ahead of it.
                 localizers = self._cache.pop(trip_id, None) or localizers_for(self._bundles.get(progress.bundle_id))
                 for finding in _advance(db, progress, localizers):
-                    events += _save(db, trip_id, finding, captured_at[trip_id])
-                if not _save_progress(db, progress, localizers):
+                    if isinstance(finding, Unobserved):
+                        findings.add_unobserved(db, trip_id, finding)
+                    else:
+                        events.setdefault(progress.tenant, []).append((trip_id, *finding))
+                changes[trip_id] = _changes(db, progress, localizers)
+                if changes[trip_id]["status"] is Status.PROCESSING:
                     running[trip_id] = localizers
+            trips.update_all(db, changes)
+            for tenant, found in events.items():  # Last, since it holds up the tenant's other writers.
+                findings.add_events(db, tenant, found)
+        for trip_id, kind, *_ in chain.from_iterable(events.values()):
+            metrics.CAPTURE_TO_SEGMENT.labels(kind).observe(time.time() - captured_at[trip_id])
         self._cache.update(running)
         while len(self._cache) > MAX_CACHED_TRIPS:
             del self._cache[next(iter(self._cache))]
-        return Recorded(events, [trip_id for trip_id in captured_at if trip_id not in running])
+        return Recorded(set(events), [trip_id for trip_id in captured_at if trip_id not in running])
 
 
 def _store(
@@ -82,26 +92,13 @@ def _has_all_windows(end: TripEnd, localizers: Localizers) -> bool:
     return all(localizers[track].windows >= count for track, count in end.window_counts.items())
 
 
-def _save(db: sa.Connection, trip_id: str, finding: Finding, captured_at: float) -> int:
-    """Returns how many events that made."""
-    if isinstance(finding, Unobserved):
-        findings.add_unobserved(db, trip_id, finding)
-        return 0
-    findings.add_event(db, trip_id, *finding)
-    metrics.CAPTURE_TO_SEGMENT.labels(finding.kind).observe(time.time() - captured_at)
-    return 1
-
-
-def _save_progress(db: sa.Connection, progress: trips.Progress, localizers: Localizers) -> bool:
-    """Returns whether the trip has finished."""
+def _changes(db: sa.Connection, progress: trips.Progress, localizers: Localizers) -> dict[str, object]:
+    """The new values for the trip's row."""
     status = Status.PROCESSING
     if progress.end and _has_all_windows(progress.end, localizers):
         status = Status.PARTIAL if findings.unobserved_in(db, progress.trip_id) else Status.COMPLETE
-    trips.update(
-        db,
-        progress.trip_id,
-        status=status,
-        windows_done={track: localizer.windows for track, localizer in localizers.items()},
-        processed_s=min(localizer.processed_s for localizer in localizers.values()),
-    )
-    return status is not Status.PROCESSING
+    return {
+        "status": status,
+        "windows_done": {track: localizer.windows for track, localizer in localizers.items()},
+        "processed_s": min(localizer.processed_s for localizer in localizers.values()),
+    }

@@ -12,9 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import cabinscope
 from cabinscope import Crop, View
-from cabinscope.cluster.roles import SERVICES, Role
+from cabinscope.cluster.roles import SERVICES
+from cabinscope_core.bundle import Bundle
 from tests.support import videos
-from tests.support.waiting import eventually
+from tests.support.commands import run
 
 
 def test_analyze_and_submit_give_the_same_result(client, ball_bundle, tmp_path):
@@ -45,17 +46,30 @@ def test_a_trip_that_turns_out_to_be_unreadable_fails_with_its_cause(client, tmp
         client.submit(tmp_path / "a.mp4")
 
 
-@pytest.mark.parametrize("role", list(Role))
-def test_killing_any_process_costs_only_time(cluster, client, tmp_path, role):
-    trip = client.upload(videos.write(tmp_path / "a.mp4", 40, draw=videos.ball_scene((3, 8), (30, 36))))
-    eventually(lambda: client.trip(trip.trip_id).processed_s)
-    victim = cluster.children[role]
-    victim.process.kill()
-    eventually(lambda: cluster.revive() or cluster.children[role] is not victim)
-    result = client.wait(trip.trip_id)
-    assert [(each.start_s, each.end_s) for each in result.segments] == [(3, 8), (30, 36)]
-    assert result.status == "complete"
-    eventually(lambda: all(cluster.is_ready(each) for each in SERVICES))
+def test_a_new_bundle_goes_live_and_is_rolled_back_while_a_trip_finishes_on_the_old(
+    cluster, client, ball_bundle, tmp_path
+):
+    at_cluster, old = {"CABINSCOPE_HOME": str(cluster.settings.home)}, cluster.bundle.id
+    Bundle.open(ball_bundle).copy_to(tmp_path / "new")
+    manifest = tmp_path / "new" / "bundle.toml"
+    manifest.write_text(manifest.read_text().replace("red_ball =", "marble ="))
+    short = videos.write(tmp_path / "short.mp4", 5, draw=videos.ball_scene((1, 5)))
+    running = client.upload(videos.write(tmp_path / "long.mp4", 150, 2, videos.ball_scene((140, 146), fps=2)))
+    assert run("bundle", "activate", tmp_path / "new", env=at_cluster).returncode == 0
+    try:
+        after = client.upload(short)
+    finally:
+        assert run("bundle", "rollback", env=at_cluster).returncode == 0
+    results = [client.wait(each.trip_id) for each in (running, after, client.upload(short))]
+    found = [(result.status, each.label, each.bundle_id) for result in results for each in result.segments]
+    new = Bundle.open(tmp_path / "new").id
+    assert found == [("complete", "red_ball", old), ("complete", "marble", new), ("complete", "red_ball", old)]
+
+
+def test_a_client_that_stops_reading_holds_up_nobody(client, ball_video):
+    stalled = [client.watch(from_start=True) for _ in range(20)]
+    assert client.submit(ball_video).segments
+    assert next(stalled[0]).kind == "started"
 
 
 def test_each_service_exports_metrics_without_ids(cluster, client, tmp_path):

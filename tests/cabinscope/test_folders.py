@@ -28,7 +28,7 @@ def test_a_folder_is_carried_on_past_a_bad_trip_and_an_activity_across_two_files
     (tmp_path / "broken.mp4").write_text("no video")
     videos.write(tmp_path / "day" / "1.mp4", 6, draw=videos.ball_scene((3, 6)))
     videos.write(tmp_path / "day" / "2.ts", 6, draw=videos.ball_scene((0, 2)))
-    env = {"CABINSCOPE_HOME": str(cluster.settings.home), "CABINSCOPE_BUNDLE": cluster.settings.bundle}
+    env = {"CABINSCOPE_HOME": str(cluster.settings.home), "CABINSCOPE_BUNDLE": str(cluster.bundle.folder)}
     done = run(command, tmp_path, "--json", env=env)
     (trip,), (failure,) = json.loads(done.stdout).values()
     assert [(each["start_s"], each["end_s"]) for each in trip["segments"]] == [(3, 8)]

@@ -106,7 +106,7 @@ def test_a_live_trip_goes_on_after_a_crash(cluster, client, steady, role):
 def test_clips_are_shed_and_counted_while_the_models_are_stuck(cluster, client, steady):
     trip = client.add_cameras("van", [Camera(steady[0])])
     eventually(lambda: observed_for(client, trip, 1))
-    torchserve, stuck_at = cluster.children[Role.TORCHSERVE].process, time.time()
+    (torchserve,), stuck_at = psutil.Process(cluster.children[Role.TORCHSERVE].process.pid).children(), time.time()
     torchserve.send_signal(signal.SIGSTOP)
     try:
         eventually(lambda: time.time() > stuck_at + 7)
@@ -154,6 +154,15 @@ def test_the_password_shows_nowhere(cluster, client, server, steady, tmp_path):
     texts = [each.stdout + each.stderr for each in said] + [scrape(cluster, role) for role in SERVICES]
     texts += [log.read_text() for log in cluster.settings.inside_home("logs").iterdir()]
     assert not [text for text in texts if PASSWORD[:6] in text]
+
+
+def test_a_long_upload_does_not_starve_a_live_camera(client, steady, tmp_path):
+    trip = client.add_cameras("van", [Camera(steady[0])])
+    eventually(lambda: observed_for(client, trip, 1))
+    video = videos.write(tmp_path / "a.mp4", 20, 2, videos.ball_scene(fps=2))
+    for upload in [client.upload(video) for _ in range(5)]:
+        assert client.wait(upload.trip_id).status == "complete"
+    assert "shed" not in {span.reason for span in client.result(trip.trip_id, so_far=True).unobserved}
 
 
 def test_analyze_prints_a_stream_as_it_goes_and_its_result_when_stopped(steady, ball_bundle):

@@ -1,6 +1,7 @@
 import pytest
 
-from cabinscope_core.bundle import MANIFEST, Bundle, BundleStore
+from cabinscope_core.bundle import MANIFEST, Bundle
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.errors import InputError
 from cabinscope_core.windows import Source
 from tests.support import bundles
@@ -57,10 +58,10 @@ def test_copying_never_overwrites(copy):
         Bundle.open().copy_to(copy)
 
 
-def test_the_store_keeps_a_bundle_whose_original_changes(copy, tmp_path):
-    stored = BundleStore(tmp_path / "store").add(Bundle.open(copy))
+def test_the_store_keeps_a_bundle_whose_original_changes(copy, settings):
+    stored = BundleStore(settings).add(Bundle.open(copy))
     edit(copy, "margin = 1.5", "margin = 9.0")
-    assert BundleStore(tmp_path / "store").get(stored.id).manifest == Bundle.open().manifest
+    assert BundleStore(settings).get(stored.id).manifest == Bundle.open().manifest
 
 
 def test_a_one_view_bundle_takes_any_name():

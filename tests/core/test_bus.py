@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import redis
 
-from cabinscope_core import bus as bus_module
 from cabinscope_core.bus import MAX_CLIPS, PARTITIONS, ClaimLostError, Reader, Stream
 from cabinscope_core.codec import Message, encode
 from cabinscope_core.windows import Clip, Reason, Scores, Source
@@ -51,11 +50,11 @@ def test_a_restarted_worker_gets_back_what_it_had_in_hand(bus):
     assert take(reader(bus)).keys() == take(reader(bus)).keys()
 
 
-def test_a_message_that_two_workers_finish_is_passed_on_once(bus, monkeypatch):
+def test_a_message_that_two_workers_finish_is_passed_on_once(bus):
     bus.claim(TRIP).offer(Stream.CLIPS, clip())
+    bus.takeover_ms = 0
     slow, other = reader(bus, "slow"), reader(bus, "other")
     (entry,) = take(slow)
-    monkeypatch.setattr(bus_module, "ABANDONED_AFTER_MS", 0)
     assert list(take(other)) == [entry]
     for each in (other, slow):
         each.finish({entry: scores()}, Stream.SCORES)

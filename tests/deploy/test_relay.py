@@ -4,10 +4,10 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import av
-import pytest
 
 from cabinscope_ingest.video import open_stream
 from tests.support import videos
@@ -52,8 +52,9 @@ def test_rtmp_from_a_known_vehicle_comes_out_as_rtsp(program, tmp_path):
     with subprocess.Popen([program("mediamtx")], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as relay:
         try:
             next(line for line in relay.stdout if "[SRT]" in line)
-            with pytest.raises(av.FFmpegError):
+            with suppress(av.FFmpegError):
                 push(video, target)
+            assert "authentication failed" in next(line for line in relay.stdout if "closed" in line)
             camera = threading.Thread(target=push, args=(video, f"{target}?user=van-7&pass=A-LONG-PASSWORD"))
             camera.start()
             assert eventually(lambda: size_at(f"rtsp://127.0.0.1:{rtsp}/van-7/dash"), 10) == videos.WIDTH

@@ -8,7 +8,8 @@ import torch
 from safetensors.torch import save_file
 
 from cabinscope.cluster.supervisor import Cluster
-from cabinscope_core.bundle import BundleStore, weights_name, write_bundle
+from cabinscope_core.bundle import weights_name, write_bundle
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.manifest import Manifest
 from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import choose_device, clip_shape, model_keys
@@ -16,7 +17,7 @@ from cabinscope_inference.networks import trained, untrained
 from cabinscope_inference.runtimes.eager import TorchRuntime
 from cabinscope_inference.scoring import InProcessScorer, Request
 from cabinscope_inference.torchserve.handler import Handler
-from cabinscope_inference.torchserve.launcher import prepare
+from cabinscope_inference.torchserve.launcher import write_archive
 from cabinscope_inference.torchserve.scorer import TorchServeScorer
 from cabinscope_training.presets import AI_CITY_LABELS, DRIVING_ACTIVITIES, NON_DRIVING_ACTIVITIES
 
@@ -79,10 +80,9 @@ def test_torchserve_hosts_all_six_and_matches_the_in_process_scores(bundle, requ
 def test_the_handlers_cuda_scores_match_the_cpus(bundle, requests, monkeypatch, tmp_path):
     monkeypatch.setenv("CABINSCOPE_DEVICE", "cuda")
     settings = Settings.from_environment(bundle=str(bundle.folder))
-    BundleStore(settings.inside_home("bundles")).add(bundle)
-    prepare(settings, tmp_path / "torchserve")
+    BundleStore(settings).add(bundle)
     for request in requests:
-        handler, archive = Handler(), tmp_path / "torchserve" / "store" / ".".join(request.key)
+        handler, archive = Handler(), write_archive(tmp_path, request.key)
         handler.initialize(SimpleNamespace(system_properties={"model_dir": archive, "gpu_id": 0}))
         (answer,) = handler.handle([{"frames": bytearray(request.frames.tobytes())}], None)
         np.testing.assert_allclose(np.frombuffer(answer, np.float32), reference(bundle, request), atol=0.02)

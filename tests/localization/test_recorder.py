@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cabinscope_core.bundle import BundleStore, write_bundle
+from cabinscope_core.bundle import write_bundle
+from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
 from cabinscope_core.database import Database, findings, trips
 from cabinscope_core.results import SegmentFilter
@@ -24,7 +25,7 @@ BODIES = [*bundles.windows(SCRIPT), TripEnd(len(SCRIPT), {"main": len(SCRIPT)})]
 def record(tmp_path_factory, request):
     """Records a new trip from batches, each given to one of some replicas; returns all that was stored."""
     home = tmp_path_factory.mktemp("home")
-    database, store = Database(Settings(home=home)), BundleStore(home / "bundles")
+    database, store = Database(Settings(home=home)), BundleStore(Settings(home=home))
     bundle = write_bundle(bundles.manifest(), home / "bundle", [])
     if request.param == "ranker":
         bundle = fitted_bundles.write(bundle, "main", request.getfixturevalue("fitted"), home / "fitted")
@@ -33,14 +34,14 @@ def record(tmp_path_factory, request):
     def run(batches):
         trip_id, replicas = uuid.uuid4().hex, {}
         with database.writing() as db:
-            trips.add(db, trip_id, [View(Path("unused"))], bundle_id=bundle.id)
+            trips.add(db, "t", trip_id, [View(Path("unused"))], bundle_id=bundle.id)
         for replica, bodies in batches:
             recorder = replicas.setdefault(replica, Recorder(database, store))
             recorder.record([Message(trip_id, bundle.id, 0, body) for body in bodies])
         with database.reading() as db:
-            events = findings.events_after(db, 0, SegmentFilter(trip_id), limit=None)
+            events = findings.events_after(db, "t", 0, SegmentFilter(trip_id), limit=None)
             told = [(event.kind, event.segment_id.removeprefix(trip_id), event.segment) for event in events]
-            return trips.get(db, trip_id).status, told, findings.unobserved_in(db, trip_id)
+            return trips.get(db, "t", trip_id).status, told, findings.unobserved_in(db, trip_id)
 
     return run
 

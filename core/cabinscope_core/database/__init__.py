@@ -1,7 +1,8 @@
-"""The SQL store of trips, scores and segments. Each module holds the queries of one table."""
+"""The SQL store, on SQLite or PostgreSQL. Each module holds the queries of one table."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
+from sqlalchemy.dialects import postgresql, sqlite
 
-from cabinscope_core.errors import InputError
+from cabinscope_core.errors import InputError, UnavailableError
 from cabinscope_core.settings import Settings
+
+_MIGRATING = threading.Lock()  # Alembic keeps its state in globals.
 
 
 class Database:
@@ -20,22 +24,18 @@ class Database:
 
     def __init__(self, settings: Settings) -> None:
         path = settings.inside_home("cabinscope.db")
-        path.touch(mode=0o600)
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": 60},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _configure_sqlite)
-        # Services start together, and SQLite does not wait for its turn to switch a new file to WAL.
-        with FileLock(f"{path}.lock"), self.writing() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(Path(__file__).with_name("migrations")))
-            try:
+        self._engine = _postgresql(settings.database_url) if settings.database_url else _sqlite(path)
+        self._turn = threading.Lock()
+        try:
+            # Services start together, and SQLite does not wait for its turn to switch a new file to WAL.
+            with _MIGRATING, FileLock(f"{path}.lock"), self.writing() as connection:
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", str(Path(__file__).with_name("migrations")))
                 command.upgrade(config, "head")
-            except CommandError as error:
-                raise InputError(f"{path} was written by a newer Cabinscope: {error}") from error
+        except CommandError as error:
+            raise InputError(f"the database was written by a newer Cabinscope: {error}") from error
+        except sa.exc.DBAPIError as error:
+            raise UnavailableError(f"cannot open the database: {error.orig}") from error
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -43,15 +43,40 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        """One transaction. Writers take turns, so what it reads stays true until it commits."""
-        with self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def writing(self, *, in_turn: bool = True) -> Iterator[sa.Connection]:
+        """One transaction. Writers take turns, so what it reads stays true until it commits.
+
+        A writer that locks its own rows can do without its turn, on PostgreSQL.
+        """
+        is_sqlite = self._engine.dialect.name == "sqlite"
+        # SQLite's own wait is a sleep of growing length, so this process's writers queue here instead.
+        with self._turn if is_sqlite else nullcontext(), self._engine.begin() as connection:
+            if is_sqlite or in_turn:
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "SELECT pg_advisory_xact_lock(1)")
             yield connection
 
 
-def _configure_sqlite(connection: Any, _: object) -> None:
-    connection.isolation_level = None
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA secure_delete = ON")  # A removed camera's password is overwritten.
-    connection.execute("PRAGMA foreign_keys = ON")
+def upsert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An insert that can be told what to do on a conflict."""
+    return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _sqlite(path: Path) -> sa.Engine:
+    def configure(connection: Any, _: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA secure_delete = ON")  # A removed camera's password is overwritten.
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    path.touch(mode=0o600)
+    url = sa.URL.create("sqlite", database=str(path))
+    engine = sa.create_engine(url, connect_args={"timeout": 60}, pool_size=16, max_overflow=-1, hide_parameters=True)
+    sa.event.listen(engine, "connect", configure)
+    return engine
+
+
+def _postgresql(url: str) -> sa.Engine:
+    try:
+        return sa.create_engine(f"postgresql+psycopg://{url.split('://', 1)[1]}", pool_size=10, hide_parameters=True)
+    except ImportError as error:
+        raise InputError("PostgreSQL needs the extra `scale-out`: pip install '.[scale-out]'") from error

@@ -1,27 +1,39 @@
 """Queries on what localization found: segment events, and unobserved spans."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
 
-from cabinscope_core.database.schema import events, trips, unobserved
+from cabinscope_core.database import upsert
+from cabinscope_core.database.schema import events, tenants, trips, unobserved
+from cabinscope_core.errors import InputError
 from cabinscope_core.results import EventKind, Segment, SegmentEvent, SegmentFilter, Unobserved
 from cabinscope_core.windows import Reason
 
 
-def add_event(db: sa.Connection, trip_id: str, kind: EventKind, number: int, segment: Segment) -> None:
-    """`number` tells the segments of one track of one trip apart."""
-    columns = {name: value for name, value in vars(segment).items() if name != "bundle_id"}
-    db.execute(events.insert(), {"trip_id": trip_id, "kind": kind, "number": number, **columns})
+def add_events(db: sa.Connection, tenant: str, found: Sequence[tuple[str, EventKind, int, Segment]]) -> None:
+    """Each is a trip's id, a kind, the number that tells the segments of one track of it apart, and the segment."""
+    counting = upsert(db, tenants).values(tenant=tenant, last_position=len(found))
+    counting = counting.on_conflict_do_update(
+        index_elements=["tenant"], set_={"last_position": tenants.c.last_position + len(found)}
+    )
+    first = db.execute(counting.returning(tenants.c.last_position)).scalar_one() - len(found) + 1
+    rows = [
+        {name: value for name, value in vars(segment).items() if name != "bundle_id"}
+        | {"tenant": tenant, "position": position, "trip_id": trip_id, "kind": kind, "number": number}
+        for position, (trip_id, kind, number, segment) in enumerate(found, first)
+    ]
+    db.execute(events.insert(), rows)
 
 
 def add_unobserved(db: sa.Connection, trip_id: str, span: Unobserved) -> None:
     """A span that is there already has grown."""
-    insert = sqlite.insert(unobserved).values(trip_id=trip_id, **asdict(span))
-    db.execute(insert.on_conflict_do_update(unobserved.primary_key, set_={"end_s": span.end_s}))
+    insert = upsert(db, unobserved).values(trip_id=trip_id, **asdict(span))
+    db.execute(insert.on_conflict_do_update(index_elements=unobserved.primary_key, set_={"end_s": span.end_s}))
 
 
 def unobserved_in(db: sa.Connection, trip_id: str) -> list[Unobserved]:
@@ -29,18 +41,30 @@ def unobserved_in(db: sa.Connection, trip_id: str) -> list[Unobserved]:
     return [Unobserved(row.track, row.start_s, row.end_s, Reason(row.reason)) for row in db.execute(query)]
 
 
-def last_position(db: sa.Connection) -> int:
-    return db.scalar(sa.select(sa.func.max(events.c.position))) or 0
+def last_position(db: sa.Connection, tenant: str) -> int:
+    return db.scalar(sa.select(tenants.c.last_position).where(tenants.c.tenant == tenant)) or 0
+
+
+def cursor_at(tenant: str, position: int) -> str:
+    return f"{position}-{hashlib.sha256(tenant.encode()).hexdigest()[:8]}"
+
+
+def position_of(db: sa.Connection, tenant: str, cursor: str) -> int:
+    digits = cursor.partition("-")[0]
+    position = int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 19 else -1
+    if cursor != cursor_at(tenant, position) or not 0 <= position <= last_position(db, tenant):
+        raise InputError(f"the cursor or page token {cursor[:40]!r} did not come from this cluster, for this tenant")
+    return position
 
 
 def events_after(
-    db: sa.Connection, position: int, wanted: SegmentFilter, *, limit: int | None, only_ended: bool = False
+    db: sa.Connection, tenant: str, position: int, wanted: SegmentFilter, *, limit: int | None, only_ended: bool = False
 ) -> list[SegmentEvent]:
-    """Matching events in the order in which they were stored. An event's cursor is its position."""
+    """Matching events in the order in which they were stored."""
     query = (
         sa.select(events, trips.c.vehicle_id, trips.c.driver_id, trips.c.bundle_id, trips.c.live, trips.c.created_at)
         .join(trips)
-        .where(events.c.position > position, *_conditions(wanted))
+        .where(events.c.tenant == tenant, events.c.position > position, *_conditions(wanted))
         .order_by(events.c.position)
         .limit(limit)
     )
@@ -76,5 +100,5 @@ def _event(row: sa.Row[Any]) -> SegmentEvent:
         datetime.fromtimestamp(row.created_at + row.start_s, UTC) if row.live else None,
         datetime.fromtimestamp(row.created_at + row.end_s, UTC) if row.live else None,
         EventKind(row.kind),
-        str(row.position),
+        cursor_at(row.tenant, row.position),
     )

@@ -4,8 +4,6 @@ import sqlalchemy as sa
 
 metadata = sa.MetaData()
 
-_Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
-
 
 def _trip_id(*, primary_key: bool) -> sa.Column[str]:
     owner = sa.ForeignKey("trips.trip_id", ondelete="CASCADE")
@@ -16,7 +14,8 @@ trips = sa.Table(
     "trips",
     metadata,
     sa.Column("trip_id", sa.String, primary_key=True),
-    sa.Column("request_id", sa.String, unique=True),
+    sa.Column("tenant", sa.String, nullable=False),
+    sa.Column("request_id", sa.String),
     sa.Column("vehicle_id", sa.String, nullable=False, index=True),
     sa.Column("driver_id", sa.String, nullable=False, index=True),
     sa.Column("bundle_id", sa.String, nullable=False),
@@ -30,6 +29,7 @@ trips = sa.Table(
     sa.Column("window_counts", sa.JSON),
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Column("live_until", sa.Double),
+    sa.UniqueConstraint("tenant", "request_id", name="one_trip_a_request"),
 )
 
 cameras = sa.Table(
@@ -55,7 +55,8 @@ scores = sa.Table(
 events = sa.Table(
     "events",
     metadata,
-    sa.Column("position", _Serial, primary_key=True),
+    sa.Column("tenant", sa.String, primary_key=True),
+    sa.Column("position", sa.BigInteger, primary_key=True),
     _trip_id(primary_key=False),
     sa.Column("kind", sa.String, nullable=False),
     sa.Column("track", sa.String, nullable=False),
@@ -66,7 +67,6 @@ events = sa.Table(
     sa.Column("confidence", sa.Double, nullable=False),
     sa.Column("views", sa.JSON, nullable=False),
     sa.Index("ix_events_trip_id", "trip_id"),
-    sqlite_autoincrement=True,  # A position is never used again, so a cursor stays good.
 )
 
 unobserved = sa.Table(
@@ -77,4 +77,31 @@ unobserved = sa.Table(
     sa.Column("start_s", sa.Double, primary_key=True),
     sa.Column("end_s", sa.Double, nullable=False),
     sa.Column("reason", sa.String, nullable=False),
+)
+
+# Each tenant's events are numbered by its row here, whose lock makes them commit in the order of their positions.
+tenants = sa.Table(
+    "tenants",
+    metadata,
+    sa.Column("tenant", sa.String, primary_key=True),
+    sa.Column("last_position", sa.BigInteger, nullable=False),
+)
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    sa.Column("token_id", sa.String, primary_key=True),
+    sa.Column("digest", sa.String, nullable=False, index=True),
+    sa.Column("tenant", sa.String, nullable=False),
+    sa.Column("scopes", sa.JSON, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("revoked", sa.Boolean, nullable=False),
+)
+
+activations = sa.Table(
+    "activations",
+    metadata,
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("bundle_id", sa.String, nullable=False),
+    sa.Column("live", sa.Boolean, nullable=False),
 )

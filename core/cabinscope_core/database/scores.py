@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
 
 from cabinscope_core.codec import pack, unpack_fused
+from cabinscope_core.database import upsert
 from cabinscope_core.database.schema import scores
 from cabinscope_core.windows import Fused
 
@@ -27,7 +27,7 @@ def add(db: sa.Connection, windows: Sequence[tuple[str, Fused]]) -> None:
         for trip_id, fused in windows
     ]
     if rows:
-        db.execute(sqlite.insert(scores).on_conflict_do_nothing(), rows)
+        db.execute(upsert(db, scores).on_conflict_do_nothing(), rows)
 
 
 def unbroken_from(db: sa.Connection, trip_id: str, track: str, start: int) -> Iterator[Fused]:

@@ -1,7 +1,7 @@
 """Queries on trips."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,11 +16,20 @@ from cabinscope_core.results import Status, Trip
 from cabinscope_core.views import View
 from cabinscope_core.windows import TripEnd
 
+_UPDATE = trips.update().where(trips.c.trip_id == sa.bindparam("which"))
+_PROGRESS = (
+    sa.select(*trips.c["tenant", "trip_id", "bundle_id", "status", "windows_done", "window_counts", "duration_s"])
+    .where(trips.c.trip_id.in_(sa.bindparam("trip_ids", expanding=True)))
+    .order_by(trips.c.tenant, trips.c.trip_id)
+)
+_LOCKING = _PROGRESS.with_for_update(key_share=True)
+
 
 @dataclass
 class Progress:
     """How far localization has got with an unfinished trip."""
 
+    tenant: str
     trip_id: str
     bundle_id: str
     windows_done: dict[str, int]
@@ -29,6 +38,7 @@ class Progress:
 
 def add(
     db: sa.Connection,
+    tenant: str,
     trip_id: str,
     views: Sequence[View] | Sequence[Camera],
     *,
@@ -40,6 +50,7 @@ def add(
 ) -> Trip:
     row: dict[str, object] = {
         "trip_id": trip_id,
+        "tenant": tenant,
         "request_id": request_id or None,
         "vehicle_id": vehicle_id,
         "driver_id": driver_id,
@@ -54,25 +65,33 @@ def add(
         "windows_done": {},
     }
     db.execute(trips.insert(), row)
-    return get(db, trip_id)
+    return get(db, tenant, trip_id)
 
 
-def get(db: sa.Connection, trip_id: str) -> Trip:
-    row = db.execute(trips.select().where(trips.c.trip_id == trip_id)).first()
+def get(db: sa.Connection, tenant: str, trip_id: str) -> Trip:
+    row = db.execute(trips.select().where(trips.c.tenant == tenant, trips.c.trip_id == trip_id)).first()
     if row is None:
         raise NotFoundError(f"there is no trip {trip_id[:64]!r}")
     return _trip(row)
 
 
-def with_request_id(db: sa.Connection, request_id: str) -> Trip | None:
-    row = db.execute(trips.select().where(trips.c.request_id == request_id)).first()
+def with_request_id(db: sa.Connection, tenant: str, request_id: str) -> Trip | None:
+    row = db.execute(trips.select().where(trips.c.tenant == tenant, trips.c.request_id == request_id)).first()
     return _trip(row) if row else None
 
 
-def unfinished(db: sa.Connection) -> list[Trip]:
-    """Oldest first."""
-    query = trips.select().where(trips.c.status == Status.PROCESSING).order_by(trips.c.created_at)
-    return [_trip(row) for row in db.execute(query)]
+def oldest_uploads(db: sa.Connection, each: int = 300) -> list[tuple[str, str]]:
+    """The tenant and id of each tenant's oldest unfinished uploads: more of them than the bus can hold."""
+    place = sa.func.row_number().over(partition_by=trips.c.tenant, order_by=trips.c.created_at).label("place")
+    ranked = (
+        sa.select(trips.c.tenant, trips.c.trip_id, place)
+        .where(trips.c.status == Status.PROCESSING, ~trips.c.live)
+        .subquery()
+    )
+    return [
+        (row.tenant, row.trip_id)
+        for row in db.execute(ranked.select().where(ranked.c.place <= each).order_by(ranked.c.place))
+    ]
 
 
 def views(db: sa.Connection, trip_id: str, folder: Path) -> list[View]:
@@ -84,11 +103,12 @@ def views(db: sa.Connection, trip_id: str, folder: Path) -> list[View]:
     ]
 
 
-def progress(db: sa.Connection, trip_ids: Collection[str]) -> dict[str, Progress]:
-    """The progress of those of these trips that are unfinished."""
-    rows = db.execute(trips.select().where(trips.c.trip_id.in_(trip_ids)))
+def progress(db: sa.Connection, trip_ids: Collection[str], *, lock: bool = False) -> dict[str, Progress]:
+    """The progress of those of these trips that are unfinished. All writers lock in this order, so none deadlock."""
+    rows = db.execute(_LOCKING if lock else _PROGRESS, {"trip_ids": list(trip_ids)})
     return {
         row.trip_id: Progress(
+            row.tenant,
             row.trip_id,
             row.bundle_id,
             row.windows_done,
@@ -100,10 +120,12 @@ def progress(db: sa.Connection, trip_ids: Collection[str]) -> dict[str, Progress
 
 
 def update(db: sa.Connection, trip_id: str, **columns: object) -> None:
-    db.execute(_UPDATE, {"which": trip_id, **columns})
+    update_all(db, {trip_id: columns})
 
 
-_UPDATE = trips.update().where(trips.c.trip_id == sa.bindparam("which"))
+def update_all(db: sa.Connection, columns_by_trip: Mapping[str, Mapping[str, object]]) -> None:
+    if columns_by_trip:
+        db.execute(_UPDATE, [{"which": trip_id, **columns} for trip_id, columns in columns_by_trip.items()])
 
 
 def _stored(view: View | Camera) -> dict[str, object]:

@@ -6,6 +6,7 @@ A request holds one clip as raw uint8 under the name `frames`. The answer is flo
 
 from cabinscope_inference.loading import ModelKey
 
+DEADLINE_S = 600
 FAILED = b"!"
 KEY_FILE = "key.json"
 """In each model archive: which model of which bundle to serve."""

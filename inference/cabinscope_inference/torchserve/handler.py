@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cabinscope_core.bundle import BundleStore
+from cabinscope_core.bundle import Bundle
 from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import ModelKey, choose_device, clip_shape, load_model
 from cabinscope_inference.scoring import score_batch
@@ -17,7 +17,7 @@ class Handler:
     def initialize(self, context: Any) -> None:
         settings = Settings.from_environment()
         key = ModelKey(*json.loads(Path(context.system_properties["model_dir"], KEY_FILE).read_text()))
-        bundle = BundleStore(settings.inside_home("bundles")).get(key.bundle_id)
+        bundle = Bundle.open(settings.inside_home("bundles") / key.bundle_id)
         device, gpu = choose_device(settings.device), context.system_properties.get("gpu_id")
         if device == "cuda" and gpu is not None:
             device = f"cuda:{gpu}"

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class CameraServiceStub:
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     def __init__(self, channel):
@@ -55,7 +55,7 @@ class CameraServiceStub:
 
 class CameraServiceServicer:
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     def AddCameras(self, request, context):
@@ -105,7 +105,7 @@ def add_CameraServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class CameraService:
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class CameraServiceStub:
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     @_typing.overload
@@ -43,7 +43,7 @@ class CameraServiceStub:
 @_typing.type_check_only
 class CameraServiceAsyncStub(CameraServiceStub):
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -54,7 +54,7 @@ class CameraServiceAsyncStub(CameraServiceStub):
 
 class CameraServiceServicer(metaclass=_abc_1.ABCMeta):
     """Live cameras, on the ingest service's port. A vehicle with cameras has one open trip. Changing its cameras or
-    its driver closes that trip and opens another, and so does a new bundle, or the passing of 24 hours.
+    its driver closes that trip and opens another, and so does the passing of 24 hours. Each call needs the scope `admin`.
     """
 
     @_abc_1.abstractmethod

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class IngestServiceStub:
-    """Takes video in.
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`.
     """
 
     def __init__(self, channel):
@@ -43,7 +43,7 @@ class IngestServiceStub:
 
 
 class IngestServiceServicer:
-    """Takes video in.
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`.
     """
 
     def UploadTrip(self, request_iterator, context):
@@ -72,7 +72,7 @@ def add_IngestServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class IngestService:
-    """Takes video in.
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`.
     """
 
     @staticmethod

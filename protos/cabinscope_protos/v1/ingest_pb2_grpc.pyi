@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class IngestServiceStub:
-    """Takes video in."""
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -41,7 +41,7 @@ class IngestServiceStub:
 
 @_typing.type_check_only
 class IngestServiceAsyncStub(IngestServiceStub):
-    """Takes video in."""
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     UploadTrip: _aio.StreamUnaryMultiCallable[_ingest_pb2.UploadTripRequest, _ingest_pb2.UploadTripResponse]  # type: ignore[assignment]
@@ -51,7 +51,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """
 
 class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Takes video in."""
+    """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`."""
 
     @_abc_1.abstractmethod
     def UploadTrip(

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class LocalizationServiceStub:
-    """Serves what was found.
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`.
     """
 
     def __init__(self, channel):
@@ -58,7 +58,7 @@ class LocalizationServiceStub:
 
 
 class LocalizationServiceServicer:
-    """Serves what was found.
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`.
     """
 
     def GetTrip(self, request, context):
@@ -121,7 +121,7 @@ def add_LocalizationServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class LocalizationService:
-    """Serves what was found.
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`.
     """
 
     @staticmethod

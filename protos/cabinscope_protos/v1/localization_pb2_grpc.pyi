@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class LocalizationServiceStub:
-    """Serves what was found."""
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,7 +44,7 @@ class LocalizationServiceStub:
 
 @_typing.type_check_only
 class LocalizationServiceAsyncStub(LocalizationServiceStub):
-    """Serves what was found."""
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetTrip: _aio.UnaryUnaryMultiCallable[_localization_pb2.GetTripRequest, _localization_pb2.GetTripResponse]  # type: ignore[assignment]
@@ -57,7 +57,7 @@ class LocalizationServiceAsyncStub(LocalizationServiceStub):
     """Segments as they start, end or are withdrawn. The stream stays open."""
 
 class LocalizationServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Serves what was found."""
+    """Serves what was found for the caller's tenant. Each call needs the scope `read`."""
 
     @_abc_1.abstractmethod
     def GetTrip(
