@@ -68,6 +68,7 @@ def train(
     epochs: Epochs = None,
     batch: Batch = None,
     learning_rate: LearningRate = None,
+    variation: Annotated[float, _option("Recipe", "Scales how much clips are moved, recoloured and spliced.")] = 1,
     seed: Seed = 0,
 ) -> None:
     """Train a bundle on labelled video. If it is interrupted, the same command resumes it."""
@@ -88,6 +89,7 @@ def train(
         epochs=epochs,
         batch=batch,
         learning_rate=learning_rate,
+        variation=variation,
         seed=seed,
     )
     dataset = given.read_dataset(data, labels, background)

@@ -45,4 +45,5 @@ class Options(Section):
     epochs: PositiveFloat | None = None
     batch: int | None = Field(default=None, ge=2)
     learning_rate: PositiveFloat | None = None
+    variation: float = Field(default=1, ge=0, le=2)
     seed: int = Field(default=0, ge=0)

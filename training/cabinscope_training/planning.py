@@ -119,6 +119,7 @@ def recipe(options: Options, start: Checkpoint | None = None) -> recipes.Recipe:
         base = recipes.VIDEOMAE_PAPER
     else:
         base = recipes.FINE_TUNING if start and start.shape.hidden_size >= _LARGE_WIDTH else recipes.TRANSFORMER
+    base = replace(base, jitter=base.jitter * options.variation, splice=base.splice * options.variation)
     return replace(base, **options.model_dump(include={"epochs", "batch", "learning_rate"}, exclude_none=True))
 
 
