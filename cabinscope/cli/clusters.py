@@ -12,6 +12,7 @@ from cabinscope.cli import arguments as given
 from cabinscope.cli import output
 from cabinscope.cluster import roles
 from cabinscope_core.cameras import read_cameras
+from cabinscope_core.processes import end_with
 from cabinscope_core.settings import Settings
 
 TEND_EVERY_S = 0.2
@@ -50,6 +51,11 @@ def up(
             time.sleep(TEND_EVERY_S)
 
 
-def serve(role: Annotated[roles.Role, typer.Argument(help="The process to run.")]) -> None:
+def serve(
+    role: Annotated[roles.Role, typer.Argument(help="The process to run.")],
+    parent: Annotated[int | None, typer.Option(hidden=True)] = None,
+) -> None:
     """Run one process of a cluster, as `up` and the containers do. Settings come from the environment."""
+    if parent:
+        end_with(parent)
     roles.serve(role, Settings.from_environment())

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 Style = Literal["table", "json", "csv"]
 _CSV_COLUMNS = ("track", "label", "start_s", "end_s", "confidence", "reason")
 
-# Labels and ids are users' text, never markup.
-out = Console(markup=False, emoji=False, highlight=False)
+# Labels and ids are users' text, never markup. In a pipe, no line is folded.
+out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000)
 notes = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
@@ -147,7 +147,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)
-    out.print(table, width=None if out.is_terminal else 10_000, crop=False)
+    out.print(table)
 
 
 def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 
 from cabinscope.cluster.roles import Role
-from cabinscope_core.processes import tied_to_parent
 from cabinscope_core.settings import Settings
 
 
@@ -20,13 +19,12 @@ class Child:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 # -P keeps the user's folder off the import path.
-                [sys.executable, "-P", "-m", "cabinscope", "serve", role],
+                [sys.executable, "-P", "-m", "cabinscope", "serve", role, "--parent", str(os.getpid())],
                 env=os.environ | settings.to_environment() | {"TMPDIR": scratch},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                preexec_fn=tied_to_parent,
             )
 
     @property

@@ -28,6 +28,7 @@ class Claims:
 
     def start(self, trip_id: str, work: Work, on_done: Callable[[], None] = lambda: None) -> bool:
         """Returns whether the trip was free."""
+        self._renew()  # Trying thousands of trips can take longer than a claim lasts.
         if trip_id in self.running or not (claim := self._bus.claim(trip_id)):
             return False
         outcome: Future[bool] = Future()
@@ -41,10 +42,7 @@ class Claims:
             if outcome.done():
                 del self.running[trip_id]
                 claim.keep() if outcome.result() else claim.release()
-        if time.monotonic() - self._renewed_at > CLAIM_MS / 4000:
-            self._renewed_at = time.monotonic()
-            for claim, _ in self.running.values():
-                claim.renew()
+        self._renew()
 
     def drain(self) -> None:
         """At shutdown, give each claim up, so that the next worker need not wait for it to lapse."""
@@ -52,6 +50,12 @@ class Claims:
             outcome.result()
         with suppress(*PASSING_ERRORS):
             self.tend()
+
+    def _renew(self) -> None:
+        if time.monotonic() - self._renewed_at > CLAIM_MS / 4000:
+            self._renewed_at = time.monotonic()
+            for claim, _ in self.running.values():
+                claim.renew()
 
 
 def _attempt(trip_id: str, work: Work, claim: Claim) -> bool:

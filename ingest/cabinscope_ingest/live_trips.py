@@ -42,7 +42,6 @@ class LiveTrips:
         for trip_id in self._closed_at:
             # A pause after each lets other workers take the next, so that vehicles spread over them.
             if self.claims.start(trip_id, partial(self._send, trip_id)):
-                self.claims.tend()
                 time.sleep(0.02)
         self._service.stopping.wait(LOOK_EVERY_S)
 

@@ -13,12 +13,15 @@ import av
 
 from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import CabinscopeError
+from cabinscope_core.windows import Reason
 from cabinscope_ingest.aligning import Aligner, Sampled, ViewSampler
 from cabinscope_ingest.reading import packets_of, shots
 from cabinscope_ingest.video import open_stream
 
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 8.0
 MAX_LAG_S, MAX_LAGGING_FOR_S = 1.0, 3.0
+MAX_WAITING = 64
+"""Samples whose frames may wait for a consumer that is held up."""
 MAX_DRIFT = 0.001
 """How much slower than ours a camera's clock may run."""
 
@@ -102,7 +105,8 @@ class Receiver(threading.Thread):
                     sampler = sampler or ViewSampler(self._aligner, self._camera.name, self._camera, shot.end_s)
                     self._report("")
                     for sampled in sampler.add(shot):
-                        self._inbox.put(sampled)
+                        is_full = self._inbox.qsize() >= MAX_WAITING
+                        self._inbox.put(sampled._replace(sample=Reason.SHED) if is_full else sampled)
         except CabinscopeError as error:
             return str(error)
         except (av.FFmpegError, OSError) as error:

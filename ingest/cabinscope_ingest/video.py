@@ -90,7 +90,7 @@ def open_video(path: Path, stream: int | None = None, name: str | None = None) -
     options = {
         "format_whitelist": f"{CONTAINERS},{BARE_STREAMS}",
         "protocol_whitelist": "none",
-        "max_pixels": str(MAX_PIXELS),
+        "max_pixels": str(4 * MAX_PIXELS),  # Probing must get far enough for the refusal to name the size.
     }
     # FFmpeg gets a nameless file: a name could look like a URL, and would sway its guess at the format.
     with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:

@@ -68,11 +68,11 @@ class Fitted:
             raise InputError(f"{what} does not match what was fitted: {', '.join(ours.labels)}, every {ours.hop_s:g} s")
 
     def save(self, path: Path) -> None:
-        save_file(self.layers, path, {_KEY: self.description.model_dump_json()})
+        save_file(self.layers, _file_at(path), {_KEY: self.description.model_dump_json()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        if not path.is_file():
+        if not (path := _file_at(path)).is_file():
             raise InputError(f"{path}: no such file")
         try:
             with safe_open(path, "numpy") as file:
@@ -82,6 +82,10 @@ class Fitted:
             raise invalid(f"{path} may need a newer Cabinscope", error) from error
         except (SafetensorError, KeyError, TypeError) as error:
             raise InputError(f"{path}: not a file that `cabinscope fit` wrote") from error
+
+
+def _file_at(path: Path) -> Path:
+    return path / "fitted.safetensors" if path.is_dir() else path
 
 
 def logit(probability: float) -> float:

@@ -231,3 +231,12 @@ def test_one_wild_timestamp_does_not_move_the_rest(tmp_path):
         data[list(source.demux())[12].pos + 4] = 0x7F  # The high byte of the tag's milliseconds.
     (tmp_path / "a.flv").write_bytes(data)
     assert seen(tmp_path / "a.flv") == (MIDDLES, 4)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_a_picture_past_the_limit_is_refused_by_its_size(tmp_path, name):
+    path = videos.write(
+        tmp_path / name, 0.1, draw=lambda _: np.zeros((4400, 8200, 3), np.uint8), options={"preset": "ultrafast"}
+    )
+    with pytest.raises(LimitError, match="8200x4400"):
+        seen(path)

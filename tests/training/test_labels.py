@@ -27,6 +27,8 @@ def read(tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".5", ",500"),
+        CLEAN.replace(",75", ",7.5E+01"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "Fleet labels, March\n\n" + CLEAN,
@@ -57,6 +59,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text):
 def test_a_bad_row_is_named_by_file_and_line(read, row, cause):
     with pytest.raises(InputError, match=rf"labels\.csv, line 5: .*{cause}"):
         read(f"Title\n{CLEAN}{row}\n")
+
+
+def test_an_accent_is_the_same_however_it_is_stored(read):
+    assert read(f"{HEADER}a,Ann,Te\u0301le\u0301phone,0,5\n")["a"].spans[0].label == "téléphone"
 
 
 def test_a_file_that_is_no_label_file_gets_its_cause(read):

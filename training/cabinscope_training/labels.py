@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def ai_city_video(name: str) -> tuple[str, str, str] | None:
 
 
 def _entries(path: Path) -> Iterator[_Entry]:
-    rows = [Row(row.where, _renamed(row.cells)) for row in read_rows(path, _is_header, ", ".join(COLUMNS))]
+    rows = [replace(row, cells=_renamed(row.cells)) for row in read_rows(path, _is_header, ", ".join(COLUMNS))]
     if not rows:
         raise InputError(f"{path}: there are no labels below the header")
     if "recording" not in rows[0].cells and (column := next(iter(_AI_CITY_CLASSES.keys() & rows[0].cells), None)):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ class Row:
 
     where: str
     cells: dict[str, str]
+    decimal_commas: bool = False
+    """Spreadsheets separate with semicolons where a comma is the decimal mark."""
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
@@ -32,9 +35,11 @@ class Row:
     def seconds(self, column: str) -> float:
         """From `75.5`, `75,5`, `75.5 s`, `1:15.5` or `0:01:15.5`."""
         text = self.text(column)
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        if not self.decimal_commas and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise self.error(f"{column} {text} could be thousands or a fraction; write it without a comma")
-        spelt = re.fullmatch(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)\s*(?:s|secs?|seconds?)?", text, re.I)
+        spelt = re.fullmatch(
+            r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(?:s|secs?|seconds?)?", text, re.I
+        )
         if spelt:
             hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in spelt.groups())
             if (not spelt[2] or seconds < 60) and (not spelt[1] or minutes < 60):
@@ -43,7 +48,10 @@ class Row:
 
 
 def snake_case(text: str) -> str:
-    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+    """Letters, their accents and digits, in lower case, with one underscore between words."""
+    return "_".join(
+        "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in text.casefold()).split()
+    )
 
 
 def read_rows(path: Path, is_header: Callable[[Set[str]], bool], header: str) -> Iterator[Row]:
@@ -51,7 +59,7 @@ def read_rows(path: Path, is_header: Callable[[Set[str]], bool], header: str) ->
     if path.stat().st_size > MAX_BYTES:
         raise LimitError(f"{path}: past the limit of {MAX_BYTES >> 20} MiB for a table")
     try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        lines = io.StringIO(unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))).readlines()
         for skipped, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
             for separator in _SEPARATORS:
                 names = [snake_case(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
@@ -71,7 +79,7 @@ def _rows(path: Path, lines: list[str], skipped: int, separator: str, names: lis
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for raw in reader:
         cells = [cell.strip() for cell in raw]
-        row = Row(f"{path}, line {skipped + reader.line_num}", dict(zip(names, cells, strict=False)))
+        row = Row(f"{path}, line {skipped + reader.line_num}", dict(zip(names, cells, strict=False)), separator == ";")
         if any(cells[len(names) :]):
             raise row.error("more cells than the header has; a decimal comma needs quotes or another separator")
         if any(cells) and [snake_case(cell) for cell in cells] != names:

@@ -21,6 +21,8 @@ from cabinscope_inference.turns import SharedOrAlone
 from cabinscope_protos.torchserve import predictions_pb2, predictions_pb2_grpc
 
 ATTEMPTS = 3
+PROBE_S = 60
+"""A call to a model that cannot load hangs."""
 WORKER_BACK_WITHIN_S = 20
 
 Call: TypeAlias = "grpc.Future[predictions_pb2.PredictionResponse]"
@@ -45,7 +47,7 @@ class TorchServeScorer:
 
     def answers(self, request: Request) -> bool:
         """Whether the model is there and scores this clip, with no second try."""
-        call = self._start(request)
+        call = self._start(request, PROBE_S)
         return call.exception() is None and _answer(call) is not None
 
     def _alone(self, request: Request) -> Floats | None:
@@ -67,7 +69,7 @@ class TorchServeScorer:
                 raise UnavailableError(f"TorchServe gave {code.name}")
             time.sleep(0.1)
 
-    def _start(self, request: Request) -> Call:
+    def _start(self, request: Request, timeout_s: float = DEADLINE_S) -> Call:
         message = predictions_pb2.PredictionsRequest(
             model_name=served_name(request.key), input={"frames": request.frames.tobytes()}
         )
@@ -77,7 +79,7 @@ class TorchServeScorer:
             if finished.exception() is None:
                 latency.observe(time.monotonic() - started)
 
-        call = self._stub.Predictions.future(message, timeout=DEADLINE_S)
+        call = self._stub.Predictions.future(message, timeout=timeout_s)
         call.add_done_callback(observe)
         return call
 

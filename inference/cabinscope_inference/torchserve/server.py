@@ -2,12 +2,14 @@
 
 import http.client
 import json
+import os
 import socket
 import subprocess
 import tempfile
 import threading
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -16,7 +18,7 @@ import sqlalchemy as sa
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.database import Database, activations
 from cabinscope_core.errors import UnavailableError
-from cabinscope_core.processes import tied_to_parent
+from cabinscope_core.processes import end_with
 from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import ModelKey, model_keys
 from cabinscope_inference.scoring import BATCH
@@ -35,7 +37,7 @@ def run(settings: Settings, stopping: threading.Event) -> None:
         folder = Path(scratch)
         models = _Models(folder)
         command, environment = launcher.prepare(settings, folder)
-        with subprocess.Popen(command, cwd=folder, env=environment, preexec_fn=tied_to_parent) as jvm:
+        with subprocess.Popen(command, cwd=folder, env=environment, preexec_fn=partial(end_with, os.getpid())) as jvm:
             try:
                 while not stopping.wait(LOOK_EVERY_S):
                     if jvm.poll() is not None:
