@@ -11,7 +11,7 @@ import uuid
 import zlib
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import redis
 
@@ -20,8 +20,6 @@ from cabinscope_core.redis_client import connect
 from cabinscope_core.settings import Settings
 
 PARTITIONS = 8
-MAX_CLIPS = 16
-"""Uploaded clips that may wait in one partition, and as many live ones."""
 MAX_SCORES = 4096
 """Scores and fused windows, together, that may wait in one partition."""
 CLAIM_MS = 4000
@@ -90,12 +88,13 @@ class Bus:
     def __init__(self, settings: Settings) -> None:
         self.redis = connect(settings)
         self.takeover_ms = round(1000 * settings.takeover_s)
+        self.max_clips = settings.queue_clips
 
     def claim(self, trip_id: str) -> "Claim | None":
         """The right to send a trip's clips; None if another worker has it, or has sent them all."""
         token = uuid.uuid4().hex
         won = self.redis.set(_claim_key(trip_id), token, nx=True, px=CLAIM_MS)
-        return Claim(self.redis, trip_id, token) if won else None
+        return Claim(self, trip_id, token) if won else None
 
     def forget(self, trip_id: str) -> None:
         """Drop the claim on a trip that has finished."""
@@ -111,9 +110,9 @@ class Bus:
 class Claim:
     """One worker's hold on a trip. It lapses unless it is renewed, so a dead worker frees its trip."""
 
-    def __init__(self, client: Any, trip_id: str, token: str) -> None:
-        self._trip_id, self._token = trip_id, token
-        self._offer, self._if_held = client.register_script(_OFFER), client.register_script(_IF_HELD)
+    def __init__(self, bus: Bus, trip_id: str, token: str) -> None:
+        self._trip_id, self._token, self._max_clips = trip_id, token, bus.max_clips
+        self._offer, self._if_held = bus.redis.register_script(_OFFER), bus.redis.register_script(_IF_HELD)
 
     def offer(self, stream: Stream, encoded: tuple[str, bytes]) -> bool:
         """Publish a message, unless the partition or Redis is full."""
@@ -121,7 +120,13 @@ class Claim:
         head, arrays = encoded
         outcome: int = self._offer(
             [_claim_key(self._trip_id), *streams],
-            [self._token, MAX_SCORES if stream is Stream.FUSED else MAX_CLIPS, MAX_SCORES, head, memoryview(arrays)],
+            [
+                self._token,
+                MAX_SCORES if stream is Stream.FUSED else self._max_clips,
+                MAX_SCORES,
+                head,
+                memoryview(arrays),
+            ],
         )
         if outcome < 0:
             raise ClaimLostError

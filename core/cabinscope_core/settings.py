@@ -59,6 +59,7 @@ class Settings(BaseModel):
     database_url: str | None = Field(default=None, repr=False, pattern="^postgres(ql)?://")
     redis_url: str | None = Field(default=None, repr=False, pattern=r"^rediss?(\+cluster)?://")
     storage_url: str | None = None
+    queue_clips: int = Field(default=16, ge=1)
     takeover_s: float = Field(default=30, gt=0)
 
     listen_host: str = "127.0.0.1"

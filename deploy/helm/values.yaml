@@ -11,6 +11,9 @@ tlsSecret: ""
 # Where live cameras may be, as CIDRs. It is both Cabinscope's own limit and the network policy's.
 cameraNetworks: []
 
+# Clips that may wait in each partition of the bus; see the sizing table in docs/operations.md.
+queueClips: 128
+
 services:
   ingest:
     replicas: 2

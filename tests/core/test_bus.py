@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import redis
 
-from cabinscope_core.bus import MAX_CLIPS, PARTITIONS, ClaimLostError, Reader, Stream
+from cabinscope_core.bus import PARTITIONS, ClaimLostError, Reader, Stream
 from cabinscope_core.codec import Message, encode
 from cabinscope_core.windows import Clip, Reason, Scores, Source
 from tests.support.waiting import eventually
@@ -39,8 +39,8 @@ def test_a_clip_arrives_as_it_was_sent(bus):
 
 def test_a_full_partition_makes_the_sender_wait_and_loses_nothing(bus):
     claim, source = bus.claim(TRIP), reader(bus)
-    assert [claim.offer(Stream.CLIPS, clip(i)) for i in range(MAX_CLIPS + 1)] == [True] * MAX_CLIPS + [False]
-    assert bus.backlog(Stream.CLIPS).messages == MAX_CLIPS
+    assert [claim.offer(Stream.CLIPS, clip(i)) for i in range(bus.max_clips + 1)] == [True] * bus.max_clips + [False]
+    assert bus.backlog(Stream.CLIPS).messages == bus.max_clips
     source.finish(dict.fromkeys(take(source)), Stream.SCORES)
     assert claim.offer(Stream.CLIPS, clip())
 

@@ -81,7 +81,7 @@ def with_request_id(db: sa.Connection, tenant: str, request_id: str) -> Trip | N
 
 
 def oldest_uploads(db: sa.Connection, each: int = 300) -> list[tuple[str, str]]:
-    """The tenant and id of each tenant's oldest unfinished uploads: more of them than the bus can hold."""
+    """The tenant and id of each tenant's oldest unfinished uploads, of which some may be on the bus already."""
     place = sa.func.row_number().over(partition_by=trips.c.tenant, order_by=trips.c.created_at).label("place")
     ranked = (
         sa.select(trips.c.tenant, trips.c.trip_id, place)

@@ -13,6 +13,7 @@ envFrom:
 env:
   - {name: CABINSCOPE_LISTEN_HOST, value: {{ ternary "127.0.0.1" "0.0.0.0" (eq .role "torchserve") }}}
   - {name: CABINSCOPE_CAMERA_NETWORKS, value: {{ join "," .root.Values.cameraNetworks | quote }}}
+  - {name: CABINSCOPE_QUEUE_CLIPS, value: {{ quote .root.Values.queueClips }}}
   {{- if .public }}
   - {name: CABINSCOPE_API_HOST, value: 0.0.0.0}
   - {name: CABINSCOPE_TLS_CERT, value: /tls/tls.crt}
