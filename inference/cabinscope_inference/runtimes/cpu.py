@@ -37,6 +37,8 @@ class OpenVinoRuntime:
         # OpenVINO's own AsyncInferQueue hangs for good once it has refused an input.
         self._threads = ThreadPoolExecutor(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._own = threading.local()
+        # OpenVINO's bindings set themselves up in their first call, and deadlock if two threads make it at once.
+        self._threads.submit(self._run, np.zeros(list(self._compiled.input().shape)[1:], np.uint8)).result()
 
     def __call__(self, clips: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
         return np.concatenate(list(self._threads.map(self._run, clips)))
