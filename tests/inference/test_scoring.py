@@ -77,3 +77,22 @@ def test_openvino_cannot_report_home():
     from openvino.tools.ovc import telemetry_utils
 
     assert telemetry_utils.tm.__name__.endswith("telemetry_stub")
+
+
+def test_the_first_batch_does_not_deadlock_beside_a_busy_thread():
+    """Each try needs a new process. Unguarded, about two in five hang."""
+    code = """
+import sys, threading, numpy as np
+from cabinscope_core.bundle import Bundle
+from cabinscope_core.settings import Settings
+from cabinscope_inference.loading import clip_shape, load_model, model_keys
+key = model_keys(bundle := Bundle.open("simulated"))[0]
+model = load_model(bundle, key, "cpu", Settings.from_environment().cache)
+sys.setswitchinterval(1e-5)
+scoring = threading.Thread(target=lambda: print(len(model([np.zeros(clip_shape(bundle, key), np.uint8)] * 4))))
+scoring.start()
+while scoring.is_alive():
+    np.ones(2000).copy()
+"""
+    for _ in range(8):
+        assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "4\n"
