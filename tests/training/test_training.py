@@ -20,7 +20,7 @@ from cabinscope_training.pretraining import pretrain, tube_mask
 from cabinscope_training.training import train
 from tests.support import videos
 
-TINY = {"size": 32, "frames": 2, "batch": 8}
+TINY = {"size": 32, "frames": 2, "batch": 8, "variation": 0.3}
 
 
 def quiet(*_):
@@ -44,7 +44,7 @@ def weights(bundle):
     [
         {"model": "probe"},
         {"model": "videomae", "width": 32, "depth": 1, "epochs": 20, **TINY},
-        *({"model": name, "width": 4, "epochs": 25, **TINY} for name in ("ds3d", "r3d", "r2plus1d", "p3d")),
+        *({"model": name, "width": 4, "epochs": 40, **TINY} for name in ("ds3d", "r3d", "r2plus1d", "p3d")),
     ],
     ids=lambda options: options["model"],
 )

@@ -56,6 +56,7 @@ def p3d(classes: int, width: int = 64) -> SingleStream:
         for block in range(blocks):
             stride = 2 if stage and not block else 1
             squeeze, expand = conv_norm_relu(inputs, inner, (1, 1, 1), stride), conv_norm(inner, 4 * inner, (1, 1, 1))
+            nn.init.zeros_(expand.get_parameter("1.weight"))  # So deep a network learns sooner if it starts shallow.
             mapping = nn.Sequential(squeeze, _Pseudo3D(inner, next(wirings)), expand)
             body.append(Residual(mapping, inputs, 4 * inner, stride))
             inputs = 4 * inner
