@@ -67,7 +67,7 @@ def test_a_stalled_camera_holds_up_nobody_and_segments_say_when_and_on_what(clie
     blind = client.add_cameras("other", [Camera(silent)])
     trip = client.add_cameras("van", [Camera(url, "dash"), Camera(silent, "rear")], driver_id="d")
     assert client.add_cameras("van", [Camera(url, "dash")]).trip_id == trip.trip_id
-    event = next(each for each in events if each.kind == "started" and each.segment.start_s > 3)
+    event = next(each for each in events if each.kind == "started" and each.segment.start_s > 6)
     assert (event.segment.views, event.driver_id) == (("dash",), "d")
     assert (event.start_time.timestamp() - began) % 8 == pytest.approx(4, abs=1)
     assert eventually(lambda: problems(client, "van") == {"dash": "", "rear": "no video came"})
