@@ -21,7 +21,7 @@ Files = list[tuple[str, Path]]
 def trips_in(folder: Path) -> dict[str, Files]:
     paths = sorted(video_files(folder), key=_natural)
     trips: dict[str, Files] = {}
-    for path, (stem, view) in zip(paths, _stems_and_views(paths), strict=True):
+    for path, (stem, view) in zip(paths, stems_and_views(paths), strict=True):
         top, *below = path.relative_to(folder).parts
         name = f"{top}/" if below else stem
         if not below and view in dict(trips.get(name, ())):
@@ -32,7 +32,7 @@ def trips_in(folder: Path) -> dict[str, Files]:
     return trips
 
 
-def _stems_and_views(paths: Sequence[Path]) -> list[tuple[str, str]]:
+def stems_and_views(paths: Sequence[Path]) -> list[tuple[str, str]]:
     """What follows a dot is a view if it is a usual name of one, or a word that tells two files apart."""
     split = [re.fullmatch(r"(.+)\.([a-z][a-z_-]{0,39})", path.stem, re.IGNORECASE) for path in paths]
     shared = Counter((path.parent, parts[1]) for path, parts in zip(paths, split, strict=True) if parts)

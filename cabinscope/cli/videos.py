@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cabinscope.folders import stems_and_views
 from cabinscope.videos import as_views
 from cabinscope_core.cameras import Camera, is_url, redacted, with_password
 from cabinscope_core.errors import InputError
@@ -92,6 +93,10 @@ class Placing:
 def named(arguments: Sequence[str]) -> list[tuple[str, str]]:
     """Each argument's view, and its file or URL. One that is an existing path is a path, whatever it contains."""
     split = [None if os.path.lexists(each) else re.fullmatch(r"([^=/]+)=(.+)", each, re.DOTALL) for each in arguments]
+    if len(arguments) > 1 and not any(split) and all(map(os.path.isfile, arguments)):
+        # `trip.*.mp4` gives the views of a trip, not files that follow each other.
+        views = [view for _, view in stems_and_views([Path(each) for each in arguments])]
+        return list(zip(views, arguments, strict=True))
     return [
         (view_name(parts[1]), parts[2]) if parts else (view_name(""), each)
         for parts, each in zip(split, arguments, strict=True)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cabinscope.cli.videos import named
 from cabinscope.folders import trips_in
 from tests.support import videos
 from tests.support.commands import run
@@ -20,6 +21,15 @@ def test_files_are_grouped_into_trips_views_and_parts(tmp_path):
         "c.final": [("cabin", "c.final.mp4")],
         "day/": [("cabin", "9.mp4"), ("cabin", "10.mp4")],
     }
+
+
+@pytest.mark.parametrize(
+    ("names", "views"), [(["t.dash.mp4", "t.rear.mp4"], ["dash", "rear"]), (["1.mp4", "2.mp4"], ["cabin", "cabin"])]
+)
+def test_files_given_without_names_are_views_only_if_their_own_names_say_so(tmp_path, names, views):
+    for name in names:
+        (tmp_path / name).touch()
+    assert [view for view, _ in named([str(tmp_path / name) for name in names])] == views
 
 
 @pytest.mark.parametrize("command", ["analyze", "submit"])
