@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -49,9 +48,16 @@ def analyze(
 class Analyzer:
     """Keeps a bundle's models loaded from one trip to the next."""
 
-    def __init__(self, bundle: str | Path | None = None, device: Device | None = None) -> None:
+    def __init__(self, bundle: Bundle | str | Path | None = None, device: Device | None = None) -> None:
         self._settings = Settings.from_environment(device=device)
-        self.bundle = Bundle.open(bundle or self._settings.bundle)
+        self.bundle = bundle if isinstance(bundle, Bundle) else Bundle.open(bundle or self._settings.bundle)
+        self._scorer: Scorer | None = None
+
+    def load(self) -> Scorer:
+        """Load the models, which otherwise waits for the first trip that has passed its checks."""
+        if self._scorer is None:
+            self._scorer = InProcessScorer(self.bundle, choose_device(self._settings.device), self._settings.cache)
+        return self._scorer
 
     def analyze(
         self,
@@ -87,7 +93,7 @@ class Analyzer:
         `on_finding` also gets the time from which offsets count; `on_camera` gets a view and its problem, if any.
         """
         aligner = Aligner(self.bundle.manifest, [camera.name for camera in cameras])
-        scorer, localizers, started = self._scorer, localizers_for(self.bundle), datetime.now(UTC)
+        scorer, localizers, started = self.load(), localizers_for(self.bundle), datetime.now(UTC)
         deadline = started.timestamp() + (duration_s or MAX_DURATION_S)
 
         def closed_at() -> float | None:
@@ -114,13 +120,9 @@ class Analyzer:
                 findings += found
         return result_of(findings, duration_s or 0)
 
-    @cached_property
-    def _scorer(self) -> Scorer:
-        return InProcessScorer(self.bundle, choose_device(self._settings.device), self._settings.cache)
-
     def _fused(self, views: Sequence[View]) -> Iterator[Fused | TripEnd]:
         """One batch is scored while the next is decoded."""
-        bundle, scorer = self.bundle, self._scorer
+        bundle, scorer = self.bundle, self.load()
         with closing(cut(views, bundle.manifest)) as items, ThreadPoolExecutor(1) as pool:
             batch = list(islice(items, BATCH))
             while batch:

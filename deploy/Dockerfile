@@ -1,8 +1,9 @@
 # One image plays every role: `cabinscope serve ROLE`. On Linux, PyPI's torch brings its own CUDA libraries.
 FROM python:3.11-slim-bookworm
 
+# torch needs a C compiler to compile models for a GPU.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends redis-server \
+    && apt-get install --yes --no-install-recommends gcc libc6-dev redis-server \
     && rm -rf /var/lib/apt/lists/*
 
 RUN --mount=type=bind,target=/source \

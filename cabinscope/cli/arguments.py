@@ -30,6 +30,7 @@ LocalizationOption = Annotated[
     typer.Option("--localization", metavar="HOST:PORT", help="The localization service, if not the local one."),
 ]
 DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A folder of recordings with labels.csv.")]
+FolderOption = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder.")]
 LabelsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The labels, if they are not DATA/labels.csv.")]
 BackgroundOption = Annotated[
     str | None, typer.Option(metavar="LABEL", help="The label that is never a segment: normal or driving by default.")

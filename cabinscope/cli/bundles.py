@@ -1,13 +1,17 @@
 """Commands about bundles."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cabinscope.cli import arguments as given
 from cabinscope.cli import output
 
-app = typer.Typer(no_args_is_help=True, help="Look into, copy, combine and roll out bundles.")
+if TYPE_CHECKING:
+    from cabinscope_training.speeding import Check
+
+app = typer.Typer(no_args_is_help=True, help="Look into, copy, combine, speed up and roll out bundles.")
 
 BundleArgument = Annotated[str, typer.Argument(metavar="BUNDLE", help="A bundle's folder, or `starter`.")]
 
@@ -37,13 +41,46 @@ def combine(
     bundles: Annotated[
         list[str], typer.Argument(metavar="BUNDLE...", help="Bundles whose tracks have different names.")
     ],
-    folder: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder.")],
+    folder: given.FolderOption,
 ) -> None:
     """Make one bundle with the tracks of several."""
     from cabinscope_core import bundle
 
     combined = bundle.combine([bundle.Bundle.open(each) for each in bundles], folder)
-    output.out.print(f"Wrote {folder}, with the tracks {', '.join(combined.tracks)}.", soft_wrap=True)
+    output.say(f"Wrote {folder}, with the tracks {', '.join(combined.tracks)}.")
+
+
+@app.command("speed-up")
+def speed_up(
+    bundle: BundleArgument,
+    data: given.DataArgument,
+    folder: given.FolderOption,
+    labels: given.LabelsOption = None,
+    background: given.BackgroundOption = None,
+    track: given.TrackOption = None,
+) -> None:
+    """Copy a bundle with each shortcut that labelled video shows to be safe, as `train` does for a new one."""
+    from cabinscope.outcomes import track_for
+    from cabinscope_core.bundle import Bundle
+    from cabinscope_core.settings import Settings
+    from cabinscope_training import speeding
+
+    opened, dataset = Bundle.open(bundle), given.read_dataset(data, labels, background)
+    name = track_for(opened, dataset, track)
+    with output.stages() as report:
+        _, check = speeding.speed_up(opened, name, dataset, folder, Settings.from_environment(), report)
+    output.say(f"Wrote {folder}.")
+    print_check(check)
+
+
+def print_check(check: "Check") -> None:
+    drivers = "other drivers" if check.unseen_drivers else "drivers that it has seen; --hold-out gives a stricter check"
+    output.say(f"Accuracy on {check.windows} windows of {drivers}:")
+    rows = (
+        (", ".join(taken) or "none (float32)", f"{accuracy:.3f}", "chosen" * (taken == check.taken))
+        for taken, accuracy in {(): check.float32, **check.tried}.items()
+    )
+    output.print_table(("Shortcuts", "Accuracy", ""), rows)
 
 
 MoveOption = Annotated[bool, typer.Option("--move-live", help="Move live vehicles now, at the cost of a reconnect.")]
@@ -51,13 +88,13 @@ TimeoutOption = Annotated[float, typer.Option(min=1, metavar="SECONDS", help="Ho
 
 
 @app.command()
-def activate(bundle: BundleArgument, move_live: MoveOption = False, timeout: TimeoutOption = 180) -> None:
+def activate(bundle: BundleArgument, move_live: MoveOption = False, timeout: TimeoutOption = 600) -> None:
     """Make a bundle the running cluster's. Trips that have begun finish on the old one."""
     _roll_out(bundle, move_live, timeout)
 
 
 @app.command()
-def rollback(move_live: MoveOption = False, timeout: TimeoutOption = 180) -> None:
+def rollback(move_live: MoveOption = False, timeout: TimeoutOption = 600) -> None:
     """Go back to the bundle that the running cluster had before."""
     _roll_out(None, move_live, timeout)
 
@@ -73,4 +110,4 @@ def _roll_out(where: str | None, move_live: bool, timeout_s: float) -> None:
         rollout.activate(bundle, timeout_s)
     if move_live:
         rollout.move_live_trips()
-    output.out.print(f"New trips get {bundle.manifest.name}, id {bundle.id}.", soft_wrap=True)
+    output.say(f"New trips get {bundle.manifest.name}, id {bundle.id}.")

@@ -34,7 +34,7 @@ def add(
     cameras = videos.Placing(crop, rotate, mirror, offset).cameras(videos.named(urls), password_env)
     with Client(ingest) as client:
         trip = client.add_cameras(vehicle, cameras, driver_id=driver)
-    output.out.print(f"Trip {trip.trip_id} is live, with {', '.join(trip.views)}.", soft_wrap=True)
+    output.say(f"Trip {trip.trip_id} is live, with {', '.join(trip.views)}.")
 
 
 @app.command()
@@ -78,4 +78,4 @@ def remove(
     from cabinscope.client import Client
 
     with Client(ingest) as client:
-        output.out.print(f"Trip {client.remove_cameras(vehicle, views or ()).trip_id} is closed.", soft_wrap=True)
+        output.say(f"Trip {client.remove_cameras(vehicle, views or ()).trip_id} is closed.")

@@ -78,7 +78,7 @@ def _simulated_demo(settings: Settings, style: output.Style) -> None:
             unmatched = [each for each in unmatched if each is not found]
         rows += [(track, "", "nothing", *output.span_cells(each)) for each in unmatched]
     output.print_table(("Track", "Truth", "", "Found", ""), rows)
-    output.out.print(output.summary(result), soft_wrap=True)
+    output.say(output.summary(result))
 
 
 def _through_a_cluster(views: Sequence[View], settings: Settings) -> Result:

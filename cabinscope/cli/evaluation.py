@@ -76,7 +76,7 @@ def explain(
     opened = Bundle.open(Settings.from_environment(bundle=bundle).bundle)
     views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
     for title in explaining.explain(views, opened, at, label, picture):
-        output.out.print(title, soft_wrap=True)
+        output.say(title)
 
 
 def models(as_json: given.JsonOption = False) -> None:

@@ -29,6 +29,10 @@ out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdo
 notes = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
+def say(text: str) -> None:
+    out.print(text, soft_wrap=True)
+
+
 def style_of(as_json: bool, as_csv: bool) -> Style:
     if as_json and as_csv:
         raise InputError("choose one of --json and --csv")

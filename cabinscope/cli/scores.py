@@ -74,7 +74,7 @@ def fit(
         fitted.save(target)
     if plot:
         plots.reliability(evaluation.evaluate(held_out, dataset.background).reliability, plot)
-    output.out.print(f"Wrote {target}. On drivers that the ranker had not seen:", soft_wrap=True)
+    output.say(f"Wrote {target}. On drivers that the ranker had not seen:")
     _print_budgets(fitted.description, false_per_hour)
 
 

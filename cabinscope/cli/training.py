@@ -7,6 +7,7 @@ import typer
 
 from cabinscope.cli import arguments as given
 from cabinscope.cli import output
+from cabinscope.cli.bundles import print_check
 from cabinscope.cli.videos import read_crop
 from cabinscope_core.errors import InputError, invalid
 from cabinscope_core.settings import Settings
@@ -24,7 +25,6 @@ def _option(panel: str, text: str, *names: str, **more: Any) -> "OptionInfo":
 
 _REGION = "VIEW[=L,T,R,B]"
 
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new folder.")]
 Size = Annotated[int | None, _option("Model", "The side of the picture; the paper's by default.", metavar="PIXELS")]
 Frames = Annotated[int | None, _option("Model", "Frames in a clip; suited to the video by default.")]
 Step = Annotated[float | None, _option("Model", "Seconds between a clip's frames; suited to the video by default.")]
@@ -39,7 +39,7 @@ Seed = Annotated[int, _option("Recipe", "Seeds the weights and the order of clip
 def train(
     data: given.DataArgument,
     model: Annotated[Architecture, typer.Option(help="`probe` is the quickest, and the best on little data.")],
-    folder: Output,
+    folder: given.FolderOption,
     labels: given.LabelsOption = None,
     background: given.BackgroundOption = None,
     hold_out: given.HoldOutOption = None,
@@ -54,6 +54,9 @@ def train(
         str | None, _option("Model", "A VideoMAE checkpoint: a folder or a Hugging Face id.", "--from")
     ] = None,
     view_weights: Annotated[Literal["equal", "paper"], _option("Model", "How much each view counts.")] = "equal",
+    shortcuts: Annotated[
+        bool, _option("Model", "Whether to take each speed-up that the data shows to be safe.")
+    ] = True,
     face: Annotated[
         str | None,
         _option("Engagement track", "The view with the face, and a fixed region if wanted.", metavar=_REGION),
@@ -82,6 +85,7 @@ def train(
         depth=depth,
         start_from=start_from,
         view_weights=view_weights,
+        shortcuts=shortcuts,
         face=_region(face),
         hands=_region(hands),
         da=given.listed(da),
@@ -93,21 +97,22 @@ def train(
         seed=seed,
     )
     dataset = given.read_dataset(data, labels, background)
-    dataset = dataset.without(dataset.held_out(given.listed(hold_out), fold))
+    held_out = dataset.held_out(given.listed(hold_out), fold)
     from cabinscope_training import training
 
     with output.stages() as report:
-        bundle = training.train(dataset, options, folder, Settings.from_environment(), report)
+        bundle, check = training.train(dataset, options, folder, Settings.from_environment(), report, held_out)
     ((name, trained),) = bundle.tracks.items()
-    summary = (
-        f"Wrote {folder}: the track {name}, from {len(dataset.drivers)} drivers, with {', '.join(trained.labels)}."
+    output.say(
+        f"Wrote {folder}: the track {name}, from {len(trained.trained_on)} drivers, with {', '.join(trained.labels)}."
     )
-    output.out.print(summary, soft_wrap=True)
+    if check:
+        print_check(check)
 
 
 def pretrain(
     videos: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of video; no labels are needed.")],
-    folder: Output,
+    folder: given.FolderOption,
     size: Size = None,
     frames: Frames = None,
     step_s: Step = None,
@@ -127,11 +132,11 @@ def pretrain(
 
     with output.stages() as report:
         pretraining.pretrain(views, options, folder, Settings.from_environment(), report)
-    output.out.print(f"Wrote {folder}. Pass it to `cabinscope train --model videomae --from`.", soft_wrap=True)
+    output.say(f"Wrote {folder}. Pass it to `cabinscope train --model videomae --from`.")
 
 
 def simulate(
-    folder: Output,
+    folder: given.FolderOption,
     drivers: Annotated[int, typer.Option(min=1, max=1000, help="How many, with a trip of about 85 s each.")] = 4,
     seed: Annotated[int, typer.Option(min=0, help="The first driver's seed; the others count on from it.")] = 0,
 ) -> None:
@@ -140,7 +145,7 @@ def simulate(
 
     with output.progress("Simulating") as advance:
         trips.simulate(folder, range(seed, seed + drivers), advance)
-    output.out.print(f"Wrote {drivers} simulated trips to {folder}.", soft_wrap=True)
+    output.say(f"Wrote {drivers} simulated trips to {folder}.")
 
 
 def _options(**chosen: object) -> Options:

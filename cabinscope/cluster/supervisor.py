@@ -20,7 +20,8 @@ from cabinscope_core.database import Database
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.settings import Settings
 
-START_WITHIN_S = 180
+START_WITHIN_S = 600
+"""Room for a GPU's models to compile."""
 DRAIN_WITHIN_S = 10
 RESTART_AFTER_S = 1
 

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ import tomli_w
 from cabinscope_core.errors import InputError
 from cabinscope_core.files import building
 from cabinscope_core.manifest import FORMAT, Manifest, Ranker, Track
-from cabinscope_core.model_specs import PromptModel
+from cabinscope_core.model_specs import NetworkModel, PromptModel
 from cabinscope_core.sections import read_toml
 
 MANIFEST = "bundle.toml"
@@ -36,10 +36,7 @@ class Bundle:
             raise InputError(f"{folder} is not a bundle: it has no {MANIFEST}")
         manifest = read_toml(folder / MANIFEST, Manifest)
         for name, track in manifest.tracks.items():
-            files = [
-                weights_name(name, each) for each, spec in track.models.items() if not isinstance(spec, PromptModel)
-            ]
-            for file_name in files + [fitted_name(name)] * isinstance(track.localizer, Ranker):
+            for file_name in files_of(name, track):
                 if not (folder / file_name).is_file():
                     raise InputError(f"{folder}: the weights {file_name} are missing")
         digest = hashlib.sha256()
@@ -51,6 +48,10 @@ class Bundle:
     @property
     def tracks(self) -> dict[str, Track]:
         return self.manifest.tracks
+
+    def changed(self, **fields: object) -> Self:
+        """With other fields in its manifest. The id stays that of the folder, so write it before it is served."""
+        return replace(self, manifest=self.manifest.model_copy(update=fields))
 
     def copy_to(self, folder: Path) -> None:
         with building(folder) as draft:
@@ -66,13 +67,29 @@ def fitted_name(track: str) -> str:
     return f"{track}.localizer.fitted.safetensors"
 
 
+def int8_name(track: str, model: str) -> str:
+    return f"{track}.{model}.int8.safetensors"
+
+
+def files_of(name: str, track: Track) -> list[str]:
+    """Those that a track needs beside the manifest."""
+    models = track.models.items()
+    return [
+        *(weights_name(name, model) for model, spec in models if not isinstance(spec, PromptModel)),
+        *(int8_name(name, model) for model, spec in models if isinstance(spec, NetworkModel) and spec.int8),
+        *[fitted_name(name)] * isinstance(track.localizer, Ranker),
+    ]
+
+
 def write_bundle(manifest: Manifest, folder: Path, weights_from: Sequence[Path]) -> Bundle:
-    """Make a new bundle, with copies of the weights in other folders."""
+    """Make a new bundle, with copies of the weights in other folders. Where two have a file, the later one counts."""
+    found = {path.name: path for source in weights_from for path in source.glob("*.safetensors")}
+    table = manifest.model_dump(mode="json", exclude_none=True) | {"format": FORMAT}
     with building(folder) as draft:
-        (draft / MANIFEST).write_text(tomli_w.dumps(manifest.model_dump(mode="json", exclude_none=True)), "utf-8")
-        for source in weights_from:
-            for path in source.glob("*.*.safetensors"):
-                shutil.copyfile(path, draft / path.name)
+        (draft / MANIFEST).write_text(tomli_w.dumps(table), "utf-8")
+        for name, track in manifest.tracks.items():
+            for file_name in files_of(name, track):
+                shutil.copyfile(found[file_name], draft / file_name)
     return Bundle.open(folder)
 
 

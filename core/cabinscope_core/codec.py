@@ -1,19 +1,19 @@
 """Windows and trip ends as bytes, for the bus and the database."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
-from cabinscope_core.windows import Clip, Fused, Reason, Scores, Source, TripEnd
+from cabinscope_core.windows import Clip, Fused, Pixels, Reason, Scores, Source, TripEnd
 
 Body = Clip | Scores | Fused | TripEnd
 BodyT_co = TypeVar("BodyT_co", bound=Body, covariant=True)
 
-_DISTRIBUTION = "*"  # No view can have this name.
+_DISTRIBUTION = _COUNTS = "*"  # No view's or feed's name can hold this.
 
 
 @dataclass(frozen=True)
@@ -46,25 +46,48 @@ def decode(head: bytes, arrays: bytes) -> Message[Body]:
         body = TripEnd(**fields)
     elif kind == Fused.__name__:
         body = unpack_fused(arrays=arrays, **fields)
+    elif kind == Clip.__name__:
+        body = unpack_clip(arrays=arrays, **fields)
     else:
-        by_source = {Source(*key.split("/")): array for key, array in sorted(safetensors.load(arrays).items())}
-        window = Clip if kind == Clip.__name__ else Scores
-        body = window(fields["track"], fields["index"], by_source, reason=_reason(fields["reason"]))
+        body = Scores(fields["track"], fields["index"], _by_source(arrays), reason=_reason(fields["reason"]))
     return Message(trip_id, bundle_id, captured_at, body, expires_at)
 
 
 def pack(window: Clip | Scores | Fused) -> bytes:
-    """A window's arrays, as safetensors."""
+    """A window's arrays, as safetensors. A frame that a slow camera or a gap repeats is there once, with its count."""
+    arrays: dict[str, NDArray[Any]]
     if isinstance(window, Fused):
-        fused = {} if window.distribution is None else {_DISTRIBUTION: window.distribution}
-        return safetensors.save({**fused, **window.views})
-    arrays: Mapping[Source, NDArray[Any]] = window.frames if isinstance(window, Clip) else window.probabilities
-    return safetensors.save({"/".join(source): array for source, array in arrays.items()})
+        arrays = ({} if window.distribution is None else {_DISTRIBUTION: window.distribution}) | dict(window.views)
+    elif isinstance(window, Scores):
+        arrays = {"/".join(source): each for source, each in window.probabilities.items()}
+    else:
+        arrays = {}
+        for (feed, view), frames in window.frames.items():
+            if len(starts := _starts_of_runs(frames)) < len(frames):
+                arrays[f"{feed}{_COUNTS}/{view}"], frames = np.diff([*starts, len(frames)]), frames[starts]
+            arrays[f"{feed}/{view}"] = frames
+    return safetensors.save(arrays)
+
+
+def unpack_clip(track: str, index: int, reason: str | None, arrays: bytes) -> Clip:
+    frames = _by_source(arrays)
+    for counts in [each for each in frames if each.name.endswith(_COUNTS)]:
+        source = Source(counts.name.removesuffix(_COUNTS), counts.view)
+        frames[source] = frames[source].repeat(frames.pop(counts), axis=0)
+    return Clip(track, index, frames, reason=_reason(reason))
 
 
 def unpack_fused(track: str, index: int, reason: str | None, arrays: bytes) -> Fused:
     views = dict(sorted(safetensors.load(arrays).items()))
     return Fused(track, index, views.pop(_DISTRIBUTION, None), views, reason=_reason(reason))
+
+
+def _by_source(arrays: bytes) -> dict[Source, NDArray[Any]]:
+    return {Source(*key.split("/")): array for key, array in sorted(safetensors.load(arrays).items())}
+
+
+def _starts_of_runs(frames: Pixels) -> list[int]:
+    return [i for i in range(len(frames)) if not i or not np.array_equal(frames[i], frames[i - 1])]
 
 
 def _reason(text: str | None) -> Reason | None:

@@ -1,6 +1,6 @@
 """The contents of `bundle.toml`: tracks, with their feeds, models, fusion rule and localizer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Final, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
@@ -11,7 +11,8 @@ from cabinscope_core.sections import Label, Name, Section
 from cabinscope_core.views import WHOLE, Crop, check_names
 from cabinscope_core.windows import Source
 
-FORMAT: Final = 1
+FORMAT: Final = 2
+"""Format 2 added the shortcuts, which are off where they are not named."""
 BACKGROUND_LABELS = ("normal", "driving")
 """What the background is taken to be called, where nothing says."""
 BRANCHES = ("da", "nda")
@@ -53,6 +54,8 @@ class Engagement(Section):
     """The model `engagement` shares the probability between the models `da` and `nda`."""
 
     rule: Literal["engagement"] = "engagement"
+    skip_below: float = Field(default=0.0, ge=0, le=0.5)
+    """A branch that gets less than this share is not run."""
 
     def check(self, models: Mapping[str, tuple[str, ...]]) -> None:
         if models.keys() != {"engagement", *BRANCHES} or models["engagement"] != BRANCHES:
@@ -130,6 +133,11 @@ class Track(Section):
     def labelling(self) -> Labelling:
         return Labelling(self.labels, self.background, self.hop_s)
 
+    def can_score(self, feeds: Collection[str]) -> bool:
+        """Whether these feeds alone give a distribution."""
+        check = all if isinstance(self.fusion, Engagement) else any
+        return check(model.feed in feeds for model in self.models.values())
+
     @field_validator("fusion", "localizer", mode="before")
     @classmethod
     def _usual_kind_by_default(cls, table: object, field: ValidationInfo) -> object:
@@ -148,7 +156,7 @@ class Track(Section):
 
 
 class Manifest(Section):
-    format: Literal[1]
+    format: Literal[1, 2]
     name: str
     licence: str
     simulated: bool = False

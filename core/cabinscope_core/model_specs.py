@@ -10,10 +10,15 @@ Sentences = Annotated[tuple[Annotated[str, StringConstraints(min_length=1)], ...
 ConvArchitecture = Literal["ds3d", "r3d", "r2plus1d", "p3d"]
 
 
-class _OnEncoder(Section):
+class _Model(Section):
+    feed: Name
+    int8: bool = False
+    """Whether a CPU runs it in INT8. A network that was trained as a whole then has a second, calibrated file."""
+
+
+class _OnEncoder(_Model):
     """A linear head on a frozen SigLIP encoder, which is named by its Hugging Face id and revision."""
 
-    feed: Name
     encoder: str
     revision: str = "main"
     grid: int = Field(default=0, ge=0, le=7)
@@ -49,10 +54,9 @@ class ProbeModel(_OnEncoder):
     labels: tuple[Label, ...] = Field(min_length=1)
 
 
-class _Network(Section):
+class _Network(_Model):
     """Trained as a whole. It normalises its input, on a scale of 0 to 1, by `mean` and `std`."""
 
-    feed: Name
     labels: tuple[Label, ...] = Field(min_length=1)
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
@@ -81,6 +85,8 @@ class VideoMaeShape(Section):
 class VideoMaeModel(_Network):
     architecture: Literal["videomae"]
     shape: VideoMaeShape = VideoMaeShape()
+    drop_below: float = Field(default=0.0, ge=0, le=1)
+    """A tubelet whose normalised pixels change by less than this, on average, joins the token of the one before."""
 
 
 NetworkModel = ConvModel | VideoMaeModel

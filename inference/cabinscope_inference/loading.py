@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from safetensors import SafetensorError
 
-from cabinscope_core.bundle import Bundle, weights_name
+from cabinscope_core.bundle import Bundle, int8_name, weights_name
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import Feed
 from cabinscope_core.model_specs import ProbeModel, PromptModel
@@ -52,6 +53,13 @@ def load_model(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model
     return Model(_runtime(_network(bundle, key), device, cache), _head(bundle, key, cache))
 
 
+def load_reference(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model:
+    """In eager float32, which is what shortcuts are checked against."""
+    from cabinscope_inference.runtimes.cuda import TorchRuntime
+
+    return Model(TorchRuntime(_network(bundle, key).build(), device, float32=True), _head(bundle, key, cache))
+
+
 def warm_cache(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> None:
     """Download, convert and check whatever `load_model` will need."""
     _head(bundle, key, cache)
@@ -85,11 +93,12 @@ def _has_cuda() -> bool:
 
 
 class _Network(NamedTuple):
-    """`identity` holds everything on which the network's output depends."""
+    """`identity` holds everything on which the output depends. `int8` writes the quantised form, if there is one."""
 
     identity: list[object]
     feed: Feed
     build: Callable[[], "torch.nn.Module"]
+    int8: Callable[[Path], None] | None
 
 
 def _network(bundle: Bundle, key: ModelKey) -> _Network:
@@ -103,22 +112,31 @@ def _network(bundle: Bundle, key: ModelKey) -> _Network:
 
         return trained(bundle, key.track, key.model)
 
-    return _Network(list(key), feed, build)
+    def unpack(folder: Path) -> None:
+        try:
+            cpu.unpack(path := bundle.folder / int8_name(key.track, key.model), folder)
+        except (SafetensorError, KeyError) as error:
+            raise InputError(f"{path}: this is not a quantised network") from error
+
+    return _Network(list(key), feed, build, unpack if spec.int8 else None)
 
 
 def _encoder(spec: PromptModel | ProbeModel, feed: Feed) -> _Network:
-    def build() -> "torch.nn.Module":
+    def build(*, int8: bool = False) -> "torch.nn.Module":
         from cabinscope_inference.networks import encoder
 
-        return encoder(spec)
+        return encoder(spec, int8=int8)
 
-    return _Network([spec.encoder, spec.revision, spec.grid], feed, build)
+    def convert(folder: Path) -> None:
+        cpu.convert(build(int8=True), feed.shape, folder)
+
+    return _Network([spec.encoder, spec.revision, spec.grid], feed, build, convert if spec.int8 else None)
 
 
 def _runtime(network: _Network, device: str, cache: Path) -> Runtime:
     if device == "cpu":
         return cpu.OpenVinoRuntime(_converted(network, cache))
-    from cabinscope_inference.runtimes.eager import TorchRuntime
+    from cabinscope_inference.runtimes.cuda import TorchRuntime
 
     return TorchRuntime(network.build(), device)
 
@@ -126,6 +144,8 @@ def _runtime(network: _Network, device: str, cache: Path) -> Runtime:
 def _converted(network: _Network, cache: Path) -> Path:
     shape = network.feed.shape
     inputs = [network.identity, shape, cpu.VERSION]
+    if network.int8:
+        return cached(cache, "networks", [*inputs, "int8"], network.int8)
     return cached(cache, "networks", inputs, lambda draft: cpu.convert(network.build(), shape, draft))
 
 

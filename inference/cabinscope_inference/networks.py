@@ -11,6 +11,7 @@ from cabinscope_core.model_specs import ConvModel, NetworkModel, ProbeModel, Pro
 from cabinscope_inference.models import baselines
 from cabinscope_inference.models.classifier import Classifier
 from cabinscope_inference.models.ds3d import DS3D
+from cabinscope_inference.models.int8 import to_int8
 
 _CONVOLUTIONAL = {"ds3d": DS3D, "r3d": baselines.r3d, "r2plus1d": baselines.r2plus1d, "p3d": baselines.p3d}
 
@@ -21,7 +22,7 @@ def untrained(spec: NetworkModel, feed: Feed) -> Classifier:
     else:
         from cabinscope_inference.models.videomae import VideoMae
 
-        body = VideoMae(len(spec.labels), feed.frames, feed.size, **spec.shape.model_dump())
+        body = VideoMae(len(spec.labels), feed.frames, feed.size, spec.drop_below, **spec.shape.model_dump())
     return Classifier(body, spec.mean, spec.std)
 
 
@@ -38,8 +39,11 @@ def trained(bundle: Bundle, track: str, model: str) -> nn.Module:
     return network.eval()
 
 
-def encoder(spec: PromptModel | ProbeModel) -> nn.Module:
+def encoder(spec: PromptModel | ProbeModel, *, int8: bool = False) -> nn.Module:
     from cabinscope_inference.models.hub import checkpoint
     from cabinscope_inference.models.siglip import PictureEncoder
 
-    return PictureEncoder(checkpoint(spec.encoder, spec.revision), spec.grid).eval()
+    network = PictureEncoder(checkpoint(spec.encoder, spec.revision), spec.grid).eval()
+    if int8:
+        to_int8(network.tower.get_submodule("encoder"))
+    return network

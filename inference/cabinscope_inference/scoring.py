@@ -1,6 +1,6 @@
 """Clips to scores, through any scorer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -8,6 +8,7 @@ import numpy as np
 import structlog
 
 from cabinscope_core.bundle import Bundle
+from cabinscope_core.manifest import BRANCHES, Engagement
 from cabinscope_core.windows import Clip, Floats, Pixels, Reason, Scores, Source
 from cabinscope_inference.loading import Model, ModelKey, load_model, model_keys
 
@@ -30,8 +31,14 @@ class Scorer(Protocol):
 
 
 class InProcessScorer:
-    def __init__(self, bundle: Bundle, device: str, cache: Path) -> None:
-        self._models = {key: load_model(bundle, key, device, cache) for key in model_keys(bundle)}
+    def __init__(
+        self,
+        bundle: Bundle,
+        device: str,
+        cache: Path,
+        load: Callable[[Bundle, ModelKey, str, Path], Model] = load_model,
+    ) -> None:
+        self._models = {key: load(bundle, key, device, cache) for key in model_keys(bundle)}
 
     def score(self, requests: Sequence[Request]) -> list[Floats | None]:
         answers = {
@@ -55,23 +62,48 @@ def score_batch(model: Model, clips: Sequence[Pixels]) -> list[Floats | None]:
 
 
 def score_clips(clips: Sequence[tuple[Bundle, Clip]], scorer: Scorer) -> list[Scores]:
-    """Run each model of each clip's track on each view that its feed came from."""
-    planned = [
-        (position, Source(name, view), Request(ModelKey(bundle.id, clip.track, name), frames))
-        for position, (bundle, clip) in enumerate(clips)
-        for name, spec in bundle.tracks[clip.track].models.items()
-        for (feed, view), frames in clip.frames.items()
-        if feed == spec.feed
-    ]
-    probabilities: list[dict[Source, Floats]] = [{} for _ in clips]
-    reasons = [clip.reason for _, clip in clips]
-    answers = scorer.score([request for *_, request in planned])
-    for (position, source, _), answer in zip(planned, answers, strict=True):
+    """Run each model of each clip's track on each view that its feed came from.
+
+    A DA or NDA model that may be skipped waits for the engagement model. If skipped, it has no preference.
+    """
+    windows = [_Window(bundle, clip) for bundle, clip in clips]
+    _run([(each, source) for each in windows for source in each.sources if not each.waits(source)], scorer)
+    _run([(each, source) for each in windows for source in each.open_branches()], scorer)
+    return [Scores(each.clip.track, each.clip.index, each.found, reason=each.reason) for each in windows]
+
+
+class _Window:
+    def __init__(self, bundle: Bundle, clip: Clip) -> None:
+        self.clip, self.reason, self._bundle_id = clip, clip.reason, bundle.id
+        self._track = track = bundle.tracks[clip.track]
+        self._skip_below = track.fusion.skip_below if isinstance(track.fusion, Engagement) else 0
+        self.sources = [
+            Source(name, view) for name, spec in track.models.items() for feed, view in clip.frames if feed == spec.feed
+        ]
+        self.found: dict[Source, Floats] = {}
+
+    def request(self, source: Source) -> Request:
+        frames = self.clip.frames[Source(self._track.models[source.name].feed, source.view)]
+        return Request(ModelKey(self._bundle_id, self.clip.track, source.name), frames)
+
+    def waits(self, source: Source) -> bool:
+        return self._skip_below > 0 and source.name in BRANCHES
+
+    def open_branches(self) -> Iterator[Source]:
+        """Those that waited and have to run. The others get their scores here."""
+        if engagement := list(self.found.values()):
+            for source in filter(self.waits, self.sources):
+                if np.mean(engagement, axis=0)[BRANCHES.index(source.name)] >= self._skip_below:
+                    yield source
+                else:
+                    count = len(self._track.models[source.name].labels)
+                    self.found[source] = np.full(count, 1 / count, np.float32)
+
+
+def _run(planned: Sequence[tuple[_Window, Source]], scorer: Scorer) -> None:
+    answers = scorer.score([window.request(source) for window, source in planned])
+    for (window, source), answer in zip(planned, answers, strict=True):
         if answer is None:
-            reasons[position] = Reason.MODEL_ERROR
+            window.reason = Reason.MODEL_ERROR
         else:
-            probabilities[position][source] = answer
-    return [
-        Scores(clip.track, clip.index, found, reason=reason)
-        for (_, clip), found, reason in zip(clips, probabilities, reasons, strict=True)
-    ]
+            window.found[source] = answer

@@ -50,6 +50,8 @@ class Aligner:
         given = self._waiting.pop((track, self.windows[track]), {})
         samples = {source: given.get(source, Reason.NO_FRAMES) for source in self.sources[track]}
         frames = {source: sample for source, sample in samples.items() if not isinstance(sample, Reason)}
+        if not self.tracks[track].can_score({source.name for source in frames}):
+            frames = {}
         reasons = [sample for sample in samples.values() if isinstance(sample, Reason)]
         self.windows[track] += 1
         return Clip(

@@ -43,14 +43,20 @@ def test_a_manifest_saved_on_windows_reads_the_same(copy):
         ('background = ["normal"]', 'background = ["calm"]', "calm, is not one of normal"),
         ('feed = "picture"', 'feed = "face"', "face, is not one of picture"),
         ('"a person in a car {}."', '"a person in a car."', "needs {}"),
-        ("format = 1", "format = 99", "needs a newer Cabinscope"),
-        ("format = 1", "format =", "not valid TOML"),
+        ("format = 2", "format = 99", "needs a newer Cabinscope"),
+        ("format = 2", "format =", "not valid TOML"),
     ],
 )
 def test_a_bad_manifest_gets_its_cause(copy, old, new, cause):
     edit(copy, old, new)
     with pytest.raises(InputError, match=cause):
         Bundle.open(copy)
+
+
+def test_a_bundle_of_format_1_opens_with_no_shortcut(copy):
+    edit(copy, "format = 2", "format = 1")
+    edit(copy, "int8 = true\n", "")
+    assert not Bundle.open(copy).tracks["starter"].models["siglip"].int8
 
 
 def test_copying_never_overwrites(copy):

@@ -1,11 +1,14 @@
 import zlib
+from itertools import groupby
 
 import numpy as np
 import pytest
 import redis
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cabinscope_core.bus import PARTITIONS, ClaimLostError, Reader, Stream
-from cabinscope_core.codec import Message, encode
+from cabinscope_core.codec import Message, decode, encode
 from cabinscope_core.windows import Clip, Reason, Scores, Source
 from tests.support.waiting import eventually
 
@@ -84,3 +87,13 @@ def test_an_emptied_redis_frees_the_trip_and_stops_its_sender(bus):
 def test_redis_wants_the_password(bus, settings):
     with pytest.raises(redis.AuthenticationError):
         redis.Redis(port=settings.redis_port, retry=None).ping()
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=16))
+def test_a_frame_that_repeats_crosses_the_bus_once(shades):
+    frames = np.array(shades, np.uint8)[:, None, None, None] * np.ones((32, 32, 3), np.uint8)
+    head, arrays = encode(Message("trip", "bundle", 0, Clip("main", 0, {Source("picture", "cabin"): frames})))
+    (back,) = decode(head.encode(), arrays).body.frames.items()
+    assert back[0] == Source("picture", "cabin")
+    np.testing.assert_array_equal(back[1], frames)
+    assert len(arrays) // frames[0].nbytes == len(list(groupby(shades)))

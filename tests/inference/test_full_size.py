@@ -5,51 +5,23 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 from cabinscope.cluster.supervisor import Cluster
-from cabinscope_core.bundle import weights_name, write_bundle
 from cabinscope_core.bundle_store import BundleStore
-from cabinscope_core.manifest import Manifest
 from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import choose_device, clip_shape, model_keys
-from cabinscope_inference.networks import trained, untrained
-from cabinscope_inference.runtimes.eager import TorchRuntime
+from cabinscope_inference.networks import trained
+from cabinscope_inference.runtimes.cuda import TorchRuntime
 from cabinscope_inference.scoring import InProcessScorer, Request
 from cabinscope_inference.torchserve.handler import Handler
 from cabinscope_inference.torchserve.launcher import write_archive
 from cabinscope_inference.torchserve.scorer import TorchServeScorer
-from cabinscope_training.presets import AI_CITY_LABELS, DRIVING_ACTIVITIES, NON_DRIVING_ACTIVITIES
-
-VIEWS = ("dash", "rear", "right")
-DS3D_FEED, VIDEOMAE_FEED = {"size": 112, "frames": 16, "step_s": 1 / 30}, {"size": 224, "frames": 16, "step_s": 4 / 30}
-TRACKS = {
-    "engagement": {
-        "background": ["driving"],
-        "fusion": {"rule": "engagement"},
-        "feeds": {"face": DS3D_FEED | {"view": "dash", "follow_face": True}, "hands": DS3D_FEED | {"view": "rear"}},
-        "models": {
-            "engagement": {"architecture": "ds3d", "feed": "face", "labels": ["da", "nda"]},
-            "da": {"architecture": "ds3d", "feed": "hands", "labels": DRIVING_ACTIVITIES},
-            "nda": {"architecture": "ds3d", "feed": "hands", "labels": NON_DRIVING_ACTIVITIES},
-        },
-    },
-    "distraction": {
-        "background": ["normal"],
-        "feeds": {view: VIDEOMAE_FEED | {"view": view} for view in VIEWS},
-        "models": {view: {"architecture": "videomae", "feed": view, "labels": AI_CITY_LABELS} for view in VIEWS},
-    },
-}
+from tests.support.full_size import full_size_bundle
 
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
-    folder, manifest = tmp_path_factory.mktemp("full"), Manifest(format=1, name="full", licence="none", tracks=TRACKS)
-    torch.manual_seed(0)
-    for name, track in manifest.tracks.items():
-        for model, spec in track.models.items():
-            save_file(untrained(spec, track.feeds[spec.feed]).state_dict(), folder / weights_name(name, model))
-    return write_bundle(manifest, folder / "bundle", [folder])
+    return full_size_bundle(tmp_path_factory.mktemp("full"))
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,7 @@ def test_a_clip_that_the_model_fails_on_is_unobserved_and_spares_its_batch(clust
 def test_the_models_and_their_cuda_runtime_import_nothing_else_of_ours():
     code = """
 import importlib, pkgutil, sys
-import cabinscope_inference.models as models, cabinscope_inference.runtimes.eager
+import cabinscope_inference.models as models, cabinscope_inference.runtimes.cuda
 for module in pkgutil.iter_modules(models.__path__):
     importlib.import_module(f"{models.__name__}.{module.name}")
 print([name for name in ("cabinscope_core", "openvino", "grpc", "redis", "av") if name in sys.modules])

@@ -30,7 +30,8 @@ def quiet(*_):
 @pytest.fixture
 def run(ball_data, tmp_path):
     def train_one(name="bundle", report=quiet, **options):
-        return train(Dataset.open(ball_data), Options(**options), tmp_path / name, Settings.from_environment(), report)
+        chosen = Options(**{"shortcuts": False} | options)
+        return train(Dataset.open(ball_data), chosen, tmp_path / name, Settings.from_environment(), report)[0]
 
     return train_one
 

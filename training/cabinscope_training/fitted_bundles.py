@@ -28,5 +28,5 @@ def write(bundle: Bundle, name: str, fitted: Fitted, folder: Path) -> Bundle:
     tracks = bundle.tracks | {name: track.model_copy(update=changes)}
     with tempfile.TemporaryDirectory() as scratch:
         fitted.save(Path(scratch, fitted_name(name)))
-        manifest = bundle.manifest.model_copy(update={"name": folder.absolute().name, "tracks": tracks})
+        manifest = bundle.changed(name=folder.absolute().name, tracks=tracks).manifest
         return write_bundle(manifest, folder, [bundle.folder, Path(scratch)])

@@ -35,6 +35,7 @@ class Options(Section):
     width: int | None = Field(default=None, ge=2, le=2048)
     depth: int | None = Field(default=None, ge=1, le=48)
     start_from: str | None = None
+    shortcuts: bool = True
 
     face: Region | None = None
     hands: Region | None = None

@@ -15,6 +15,7 @@ from cabinscope_training.checkpoints import Checkpoint
 from cabinscope_training.datasets import Dataset
 from cabinscope_training.options import Architecture, Options, Region
 from cabinscope_training.presets import DRIVING_ACTIVITIES, PAPER_VIEW_WEIGHTS
+from cabinscope_training.shortcuts import DROP_BELOW
 from cabinscope_training.tables import snake_case
 
 PAPER_FPS, PAPER_FRAMES = 30, 16
@@ -126,7 +127,8 @@ def recipe(options: Options, start: Checkpoint | None = None) -> recipes.Recipe:
 def _spec(options: Options, start: Checkpoint | None) -> dict[str, Any]:
     spec: dict[str, Any] = {"architecture": options.model.value}
     if options.model is Architecture.VIDEOMAE:
-        return spec | {"shape": videomae_shape(options, start)} | (start.normalisation if start else {})
+        spec |= {"shape": videomae_shape(options, start), "drop_below": DROP_BELOW * options.shortcuts}
+        return spec | (start.normalisation if start else {})
     if options.depth or (options.model is Architecture.PROBE and (options.width or options.epochs)):
         raise InputError(f"{'--depth' if options.depth else '--width or --epochs'} means nothing to {options.model}")
     if options.model is Architecture.PROBE:

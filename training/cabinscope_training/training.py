@@ -1,6 +1,6 @@
 """Trains the models of one track, and writes them as a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -29,11 +29,15 @@ from cabinscope_training.options import Architecture, Options
 from cabinscope_training.planning import Plan, plan
 from cabinscope_training.presets import SIMULATED_DRIVER
 from cabinscope_training.probing import fit_probe
+from cabinscope_training.speeding import Check, speed_up
 from cabinscope_training.workspace import workspace
 
 
-def train(dataset: Dataset, options: Options, output: Path, settings: Settings, report: Report) -> Bundle:
-    if not dataset.recordings:
+def train(
+    data: Dataset, options: Options, output: Path, settings: Settings, report: Report, held_out: Collection[str] = ()
+) -> tuple[Bundle, Check | None]:
+    """The drivers that are held out serve only to check the shortcuts."""
+    if not (dataset := data.without(held_out)).recordings:
         raise InputError("every driver is held out, which leaves nothing to train on")
     if options.start_from and options.model is not Architecture.VIDEOMAE:
         raise InputError("--from is for --model videomae")
@@ -59,7 +63,9 @@ def train(dataset: Dataset, options: Options, output: Path, settings: Settings, 
             simulated=simulated,
             tracks={planned.name: planned.track},
         )
-        return write_bundle(manifest, output, [folder])
+        if not options.shortcuts:
+            return write_bundle(manifest, output, [folder]), None
+        return speed_up(Bundle(folder, manifest, ""), planned.name, data, output, settings, report)
 
 
 @dataclass(frozen=True)

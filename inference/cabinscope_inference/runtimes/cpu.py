@@ -10,22 +10,37 @@ from typing import TYPE_CHECKING
 import numpy as np
 import openvino
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
 
 if TYPE_CHECKING:
     import torch
 
 VERSION: str = openvino.__version__
-_FILE = "network.xml"
+FILES = ("network.xml", "network.bin")
 
 
-def convert(network: "torch.nn.Module", shape: Sequence[int], folder: Path) -> None:
-    """Write the network, for one clip of this shape, into `folder`."""
+def traced(network: "torch.nn.Module", shape: Sequence[int]) -> openvino.Model:
+    """The network for one clip of this shape."""
     import torch
 
     example = torch.zeros(1, *shape, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"):  # The tracer warns of constants that are meant to be.
-        converted = openvino.convert_model(network.eval(), example_input=example, input=[list(example.shape)])
-    openvino.save_model(converted, folder / _FILE)
+        return openvino.convert_model(network.eval(), example_input=example, input=[list(example.shape)])
+
+
+def convert(network: "torch.nn.Module", shape: Sequence[int], folder: Path) -> None:
+    openvino.save_model(traced(network, shape), folder / FILES[0])
+
+
+def pack(folder: Path, path: Path) -> None:
+    """A converted network as one file, of the only kind that a bundle holds."""
+    save_file({name: np.fromfile(folder / name, np.uint8) for name in FILES}, path)
+
+
+def unpack(path: Path, folder: Path) -> None:
+    parts = load_file(path)
+    for name in FILES:
+        parts[name].tofile(folder / name)
 
 
 class OpenVinoRuntime:
@@ -33,7 +48,7 @@ class OpenVinoRuntime:
 
     def __init__(self, folder: Path) -> None:
         options = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
-        self._compiled = openvino.Core().compile_model(folder / _FILE, "CPU", options)
+        self._compiled = openvino.Core().compile_model(folder / FILES[0], "CPU", options)
         # OpenVINO's own AsyncInferQueue hangs for good once it has refused an input.
         self._threads = ThreadPoolExecutor(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._own = threading.local()

@@ -22,6 +22,11 @@ class Handler:
         if device == "cuda" and gpu is not None:
             device = f"cuda:{gpu}"
         self._model, self._shape = load_model(bundle, key, device, settings.cache), clip_shape(bundle, key)
+        if device != "cpu":
+            from cabinscope_inference.runtimes.cuda import TorchRuntime
+
+            assert isinstance(self._model.runtime, TorchRuntime)
+            self._model.runtime.compile(self._shape)
 
     def handle(self, batch: list[dict[str, bytearray]], context: Any) -> list[bytes]:
         clips = [np.frombuffer(request.get("frames", b""), np.uint8) for request in batch]

@@ -20,11 +20,12 @@ from cabinscope_core.database import Database, activations
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.processes import end_with
 from cabinscope_core.settings import Settings
-from cabinscope_inference.loading import ModelKey, model_keys
+from cabinscope_inference.loading import ModelKey, choose_device, model_keys
 from cabinscope_inference.scoring import BATCH
 from cabinscope_inference.torchserve import DEADLINE_S, launcher, served_name
 
 LOOK_EVERY_S = 0.25
+CUDA_BATCH = 64
 LINGER_S = 30
 """An unused model stays this long, for an upload that is just being recorded, or a quick roll-back."""
 
@@ -35,7 +36,7 @@ def run(settings: Settings, stopping: threading.Event) -> None:
     # Not in the home folder: the path of a Unix socket may have only about 100 bytes.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        models = _Models(folder)
+        models = _Models(folder, BATCH if choose_device(settings.device) == "cpu" else CUDA_BATCH)
         command, environment = launcher.prepare(settings, folder)
         with subprocess.Popen(command, cwd=folder, env=environment, preexec_fn=partial(end_with, os.getpid())) as jvm:
             try:
@@ -49,17 +50,17 @@ def run(settings: Settings, stopping: threading.Event) -> None:
 
 
 class _Models:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, batch: int) -> None:
+        self._folder, self._batch = folder, batch
         self._wanted_at: dict[ModelKey, float] = {}
 
     def keep(self, wanted: set[ModelKey]) -> None:
         for key in sorted(wanted):
             if key not in self._wanted_at:
                 launcher.write_archive(self._folder, key)
-                workers = {"initial_workers": 1, "synchronous": "false", "batch_size": BATCH, "max_batch_delay": 5}
+                workers = {"initial_workers": 1, "synchronous": "false", "batch_size": self._batch}
                 # The first start may download and convert a model.
-                limits = {"response_timeout": DEADLINE_S, "startup_timeout": 3600}
+                limits = {"max_batch_delay": 5, "response_timeout": DEADLINE_S, "startup_timeout": 3600}
                 self._call("POST", f"/models?{urlencode({'url': served_name(key), **workers, **limits})}")
             self._wanted_at[key] = time.monotonic()
         for key in [key for key, at in self._wanted_at.items() if time.monotonic() - at > LINGER_S]:

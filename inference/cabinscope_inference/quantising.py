@@ -1,0 +1,35 @@
+"""Calibrates a trained network for INT8 on clips of its own data, with NNCF."""
+
+import io
+import logging
+import tempfile
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import nncf
+import openvino
+from torch import nn
+
+from cabinscope_core.windows import Pixels
+from cabinscope_inference.models.videomae import VideoMae
+from cabinscope_inference.runtimes import cpu
+
+
+def quantise(network: nn.Module, clips: Sequence[Pixels], path: Path) -> None:
+    """Write the quantised network as a file of a bundle. It holds ranges of values, and no picture."""
+    nncf.set_log_level(logging.ERROR)
+    is_transformer = isinstance(network.body, VideoMae)
+    with redirect_stdout(io.StringIO()):  # NNCF's progress bars have no switch.
+        quantised = nncf.quantize(
+            cpu.traced(network, clips[0].shape),
+            nncf.Dataset([clip[None] for clip in clips]),
+            model_type=nncf.ModelType.TRANSFORMER if is_transformer else None,
+            preset=nncf.QuantizationPreset.MIXED,
+            subset_size=len(clips),
+            # Weights of 7 bits, which cannot overflow on a processor without VNNI.
+            advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        openvino.save_model(quantised, Path(folder, cpu.FILES[0]), compress_to_fp16=False)
+        cpu.pack(Path(folder), path)
