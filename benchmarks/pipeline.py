@@ -36,19 +36,21 @@ def peer(process: Callable[[int], None], seconds: int) -> float:
 
 
 def ours(work: Work, bundle: Bundle) -> float:
+    """The face takes a moment to find, and a window that no model saw is cheap. So a trip's start is not counted."""
     analyzer, results = Analyzer(bundle, "cpu"), []
     analyzer.load()
-    spent = cpu_s(lambda: results.append(analyzer.analyze(work.views)))
-    # The face is not known until it has been seen twice. Any other window that no model saw would flatter the figure.
-    if any(span.end_s > 2 for span in results[0].unobserved):
-        sys.exit(f"Some of the video was not scored: {results[0].unobserved}")
-    return spent / results[0].duration_s
+    start, whole = (
+        cpu_s(lambda each=each: results.append(analyzer.analyze(each))) for each in (work.start, work.views)
+    )
+    if results[0].unobserved != results[1].unobserved:
+        sys.exit(f"Some of the video was not scored: {results[1].unobserved}")
+    return (whole - start) / (results[1].duration_s - results[0].duration_s)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="end with the three builds as a line of JSON")
-    parser.add_argument("--seconds", type=int, default=28)
+    parser.add_argument("--seconds", type=int, default=42)
     parser.add_argument("--skipped-share", type=float, default=SKIPPED_SHARE)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the models for another run")
     arguments, figures = parser.parse_args(), {}

@@ -21,7 +21,7 @@ from cabinscope_training.shortcuts import Shortcut
 from cabinscope_training.speeding import write_with
 from tests.support.full_size import VIEWS, full_size_bundle
 
-SKIPPED_SHARE = 0.7
+SKIPPED_SHARE = 0.55
 """Of windows, in the trained engagement track of docs/performance.md, on drivers that it had not seen."""
 
 
@@ -35,6 +35,7 @@ class Work:
             full_size_bundle(folder)
         self.video, self.plain = repeat(folder / "drive.mp4", seconds), Bundle.open(folder / "bundle")
         self.views = [View(self.video, name) for name in VIEWS]
+        self.start = [View(folder / "drive.mp4", name) for name in VIEWS]
 
     def clips(self, track: str):
         clips = (each for each in cut(self.views, self.plain.manifest) if isinstance(each, Clip))

@@ -19,16 +19,22 @@ from cabinscope_inference.runtimes import cpu
 def quantise(network: nn.Module, clips: Sequence[Pixels], path: Path) -> None:
     """Write the quantised network as a file of a bundle. It holds ranges of values, and no picture."""
     nncf.set_log_level(logging.ERROR)
-    is_transformer = isinstance(network.body, VideoMae)
+    # Weights of 7 bits, which cannot overflow on a processor without VNNI.
+    advanced, options = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE), {}
+    if isinstance(network.body, VideoMae):
+        advanced.smooth_quant_alphas.matmul = 0.7
+        # The layers after the mean see one token, so they cost nothing; and NNCF's smoothing ruins them.
+        last = network.body.transformer.config.num_hidden_layers - 1
+        head = nncf.Scope(patterns=[rf".*(layer\.{last}\.output|fc_norm|classifier)"])
+        options = {"model_type": nncf.ModelType.TRANSFORMER, "ignored_scope": head}
     with redirect_stdout(io.StringIO()):  # NNCF's progress bars have no switch.
         quantised = nncf.quantize(
             cpu.traced(network, clips[0].shape),
             nncf.Dataset([clip[None] for clip in clips]),
-            model_type=nncf.ModelType.TRANSFORMER if is_transformer else None,
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(clips),
-            # Weights of 7 bits, which cannot overflow on a processor without VNNI.
-            advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
+            advanced_parameters=advanced,
+            **options,
         )
     with tempfile.TemporaryDirectory() as folder:
         openvino.save_model(quantised, Path(folder, cpu.FILES[0]), compress_to_fp16=False)

@@ -31,8 +31,8 @@ class Int8Linear(nn.Module):
         weight = torch.fake_quantize_per_channel_affine(
             self.weight, self.weight_step, self.zeros, 0, -WEIGHT_LEVELS, WEIGHT_LEVELS
         )
-        output: Tensor = linear(levels, weight) * step + self.bias
-        return output
+        output: Tensor = linear(levels, weight) * step
+        return output if self.bias is None else output + self.bias
 
     def _rotated(self, x: Tensor) -> Tensor:
         return torch.matmul(x.unflatten(-1, (-1, len(self.rotation))), self.rotation).flatten(-2)
