@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--clips", type=Path, help="a .npy file of uint8 [N, 16, size, size, 3]")
     for option, default in (("batch", 64), ("rounds", 10), ("size", 224), ("layers", 12)):
         parser.add_argument(f"--{option}", type=int, default=default)
-    parser.add_argument("--drop-below", type=float, default=0.2)
+    parser.add_argument("--drop-below", type=float, default=0.3)
     arguments = parser.parse_args()
     clips = list(np.load(arguments.clips) if arguments.clips else made_clips(arguments.batch, arguments.size))
     body = VideoMae(16, *clips[0].shape[:2], num_hidden_layers=arguments.layers)

@@ -23,10 +23,10 @@ def quantise(network: nn.Module, clips: Sequence[Pixels], path: Path) -> None:
     advanced, options = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE), {}
     if isinstance(network.body, VideoMae):
         advanced.smooth_quant_alphas.matmul = 0.7
-        # The layers after the mean see one token, so they cost nothing; and NNCF's smoothing ruins them.
+        # These cost next to nothing: the merging of runs, and the layers after the mean, which NNCF's smoothing ruins.
         last = network.body.transformer.config.num_hidden_layers - 1
-        head = nncf.Scope(patterns=[rf".*(layer\.{last}\.output|fc_norm|classifier)"])
-        options = {"model_type": nncf.ModelType.TRANSFORMER, "ignored_scope": head}
+        cheap = nncf.Scope(patterns=[rf".*(aten::matmul|layer\.{last}\.output|fc_norm|classifier)"])
+        options = {"model_type": nncf.ModelType.TRANSFORMER, "ignored_scope": cheap}
     with redirect_stdout(io.StringIO()):  # NNCF's progress bars have no switch.
         quantised = nncf.quantize(
             cpu.traced(network, clips[0].shape),

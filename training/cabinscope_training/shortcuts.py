@@ -6,7 +6,7 @@ from enum import StrEnum
 from cabinscope_core.manifest import Engagement, Track
 from cabinscope_core.model_specs import ModelSpec, VideoMaeModel
 
-DROP_BELOW = 0.2
+DROP_BELOW = 0.3
 SKIP_BELOW = 0.15
 """Label smoothing leaves a branch 0.05 even when the engagement model is sure."""
 

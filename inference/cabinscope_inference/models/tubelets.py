@@ -6,6 +6,7 @@ one before it, so that a slow movement ends a run too. And a run's token is the 
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 
 def cut_tubelets(clips: Tensor, tubelet: int, patch: int) -> Tensor:
@@ -27,8 +28,12 @@ def run_starts(tubelets: Tensor, threshold: float) -> Tensor:
 
 def merge_runs(tokens: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
     """Tokens [B, S * P, D] to each run's mean [B, N, D] and length [B, N]. Runs of length 0 pad a clip with fewer."""
-    run = starts.transpose(1, 2).flatten(1).cumsum(dim=1) - 1
-    members = tokens.unflatten(1, starts.shape[1:]).transpose(1, 2).flatten(1, 2)
-    empty = torch.zeros_like(members[:, : run[:, -1].max() + 1])
-    lengths = empty[..., 0].scatter_add(1, run, torch.ones_like(members[..., 0]))
-    return empty.scatter_add(1, run[..., None].expand_as(members), members) / lengths[..., None].clamp(min=1), lengths
+    members = tokens.unflatten(1, starts.shape[1:]).transpose(1, 2)
+    starts = starts.transpose(1, 2).to(tokens.dtype)
+    run = starts.cumsum(dim=2)
+    together = (run[..., None] == run[..., None, :]).to(tokens.dtype)  # [B, P, S, S]
+    lengths = together.sum(dim=3)
+    means = (together / lengths[..., None]) @ members
+    kept = starts.flatten(1).argsort(dim=1, descending=True)[:, : starts.flatten(1).int().sum(dim=1).max()]
+    rows = kept + torch.arange(kept.shape[0], device=kept.device)[:, None] * tokens.shape[1]
+    return embedding(rows, means.flatten(0, 2)), (lengths * starts).flatten()[rows]
