@@ -16,6 +16,11 @@ x-role: &role
   security_opt: ["no-new-privileges:true"]
   environment:
     CABINSCOPE_BUNDLE: ${CABINSCOPE_BUNDLE:-starter}
+    CABINSCOPE_KEEP_VIDEO_DAYS: ${CABINSCOPE_KEEP_VIDEO_DAYS:-}
+    CABINSCOPE_KEEP_EVIDENCE_DAYS: ${CABINSCOPE_KEEP_EVIDENCE_DAYS:-}
+    CABINSCOPE_KEEP_SCORES_DAYS: ${CABINSCOPE_KEEP_SCORES_DAYS:-}
+    CABINSCOPE_KEEP_SPEEDS_DAYS: ${CABINSCOPE_KEEP_SPEEDS_DAYS:-}
+    CABINSCOPE_KEEP_TRIPS_DAYS: ${CABINSCOPE_KEEP_TRIPS_DAYS:-}
     CABINSCOPE_API_HOST: 0.0.0.0
     CABINSCOPE_ALLOW_PLAINTEXT: "true"  # The ports are published on loopback alone.
     CABINSCOPE_LISTEN_HOST: 0.0.0.0
@@ -90,6 +95,13 @@ services:
     networks: [inside, published]
     ports: ["127.0.0.1:50052:50052"]
     healthcheck: {<<: *timing, test: [CMD, python, -c, *ready, "9464"]}
+
+  review:
+    <<: *role
+    command: [serve, review]
+    networks: [inside, published]
+    ports: ["127.0.0.1:8642:8642"]
+    healthcheck: {<<: *timing, test: [CMD, python, -c, *ready, "8642"]}
 
   prometheus:
     image: prom/prometheus:v3.5.0

@@ -23,7 +23,7 @@ from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.bus import Bus, Stream, trip_key
 from cabinscope_core.cameras import Camera
 from cabinscope_core.codec import Message, encode
-from cabinscope_core.database import Database, findings, schema, trips
+from cabinscope_core.database import Database, events, schema, trips
 from cabinscope_core.settings import Settings
 from cabinscope_core.windows import Scores, Source
 from cabinscope_training.presets import AI_CITY_LABELS
@@ -77,13 +77,13 @@ def main() -> None:
             role: (sum(each.cpu_times()[:2]) - cpu_before[role]) / arguments.seconds for role, each in processes.items()
         }
         with database.reading() as db:
-            stored, events = (
+            stored, told = (
                 db.scalar(sa.select(sa.func.count()).select_from(schema.scores)),
-                findings.last_position(db, "fleet"),
+                events.last_position(db, "fleet"),
             )
         figures = {
             "windows_a_second": round(stored / (time.monotonic() - began)),
-            "events": events,
+            "events": told,
             "longest_wait_s": round(behind_s, 2),
             "cores": {role: round(each, 2) for role, each in cores.items()},
             "megabytes_by_second": memory,

@@ -15,14 +15,18 @@ from cabinscope_core.errors import (
 )
 from cabinscope_core.results import (
     EventKind,
+    Receipt,
     Result,
+    Review,
     Segment,
     SegmentEvent,
     SegmentFilter,
+    Span,
     Status,
     Trip,
     TripSegment,
     Unobserved,
+    Verdict,
 )
 from cabinscope_core.views import Crop, View
 
@@ -42,16 +46,20 @@ __all__ = [
     "LimitError",
     "NoResultError",
     "NotFoundError",
+    "Receipt",
     "Result",
+    "Review",
     "Segment",
     "SegmentEvent",
     "SegmentFilter",
+    "Span",
     "Status",
     "Trip",
     "TripSegment",
     "UnauthenticatedError",
     "UnavailableError",
     "Unobserved",
+    "Verdict",
     "View",
     "analyze",
 ]

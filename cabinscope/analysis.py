@@ -15,6 +15,8 @@ from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.results import Result
 from cabinscope_core.settings import Device, Settings
+from cabinscope_core.speed_files import Speeds, as_samples
+from cabinscope_core.speeds import check_within, with_speeds
 from cabinscope_core.views import MAX_DURATION_S, View
 from cabinscope_core.windows import Clip, Fused, TripEnd
 from cabinscope_fusion.rules import fuse
@@ -36,13 +38,14 @@ def analyze(
     *,
     bundle: str | Path | None = None,
     device: Device | None = None,
+    speeds: Speeds = (),
     on_progress: OnProgress | None = None,
 ) -> Result:
     """Find what the driver did in one trip. A bad file raises `InputError`.
 
     `bundle` and `device` default to their settings: the starter, on a GPU if there is one.
     """
-    return Analyzer(bundle, device).analyze(as_views(videos), on_progress)
+    return Analyzer(bundle, device).analyze(as_views(videos), on_progress, speeds=speeds)
 
 
 class Analyzer:
@@ -64,8 +67,10 @@ class Analyzer:
         views: Sequence[View],
         on_progress: OnProgress | None = None,
         on_window: Callable[[Fused], None] | None = None,
+        speeds: Speeds = (),
     ) -> Result:
         expected_s, localizers = inspect(views, self.bundle.manifest), localizers_for(self.bundle)
+        check_within(samples := as_samples(speeds), expected_s)
         findings: list[Finding] = []
         for item in self._fused(views):
             if isinstance(item, TripEnd):
@@ -78,7 +83,7 @@ class Analyzer:
                 on_progress(localizers[item.track].processed_s, expected_s)
         for localizer in localizers.values():
             findings += localizer.finish(duration_s)
-        return result_of(findings, duration_s)
+        return with_speeds(result_of(findings, duration_s), samples)
 
     def follow(
         self,

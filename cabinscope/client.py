@@ -10,24 +10,50 @@ from typing import Any, Self, TypeVar
 
 from cabinscope.cluster.addresses import Addresses, note
 from cabinscope.connection import Connection
+from cabinscope.uploading import OnProgress, requests, speed_chunks, view_message
 from cabinscope.videos import Videos, as_views
-from cabinscope_core import api
+from cabinscope_core.api.cameras import camera_message, status_from
+from cabinscope_core.api.filters import filter_message
+from cabinscope_core.api.segments import segment_from, span_message, unobserved_from, verdict_message
+from cabinscope_core.api.times import duration
+from cabinscope_core.api.trips import receipt_from, trip_from
 from cabinscope_core.cameras import Camera, CameraStatus
-from cabinscope_core.errors import UnavailableError
-from cabinscope_core.results import EventKind, Result, SegmentEvent, SegmentFilter, Status, Trip, TripSegment
+from cabinscope_core.errors import InputError, UnavailableError
+from cabinscope_core.results import (
+    EventKind,
+    Receipt,
+    Result,
+    SegmentEvent,
+    SegmentFilter,
+    Span,
+    Status,
+    Trip,
+    TripSegment,
+    Verdict,
+)
 from cabinscope_core.settings import Settings
-from cabinscope_core.views import View, size_of
-from cabinscope_protos.v1 import cameras_pb2, cameras_pb2_grpc, ingest_pb2, ingest_pb2_grpc, localization_pb2_grpc
+from cabinscope_core.speed_files import Speeds, as_samples
+from cabinscope_core.speeds import check_within
+from cabinscope_protos.v1 import (
+    cameras_pb2,
+    cameras_pb2_grpc,
+    ingest_pb2,
+    ingest_pb2_grpc,
+    localization_pb2_grpc,
+    privacy_pb2,
+    privacy_pb2_grpc,
+    resources_pb2,
+    reviews_pb2,
+    reviews_pb2_grpc,
+)
 from cabinscope_protos.v1 import localization_pb2 as pb
 
-CHUNK_BYTES = 1 << 20
 CALL_TIMEOUT_S = 30
 POLL_S = 0.1
 EVERYTHING = SegmentFilter()
 
 T = TypeVar("T")
-OnProgress = Callable[[float, float], None]
-"""Gets how much is done, and the total."""
+Page = TypeVar("Page", pb.ListTripsResponse, pb.ListSegmentsResponse)
 
 
 class Client:
@@ -56,6 +82,8 @@ class Client:
         self._uploads = ingest_pb2_grpc.IngestServiceStub(self._ingest.channel)
         self._cameras = cameras_pb2_grpc.CameraServiceStub(self._ingest.channel)
         self._queries = localization_pb2_grpc.LocalizationServiceStub(self._localization.channel)
+        self._reviews = reviews_pb2_grpc.ReviewServiceStub(self._localization.channel)
+        self._privacy = privacy_pb2_grpc.PrivacyServiceStub(self._ingest.channel)
         self._call: dict[str, Any] = {"timeout": CALL_TIMEOUT_S, "metadata": self._ingest.metadata}
         self._patience_s = patience_s
         self._has_cluster = bool(ingest) or note(settings).exists()
@@ -70,9 +98,9 @@ class Client:
         self._ingest.channel.close()
         self._localization.channel.close()
 
-    def submit(self, videos: Videos, *, vehicle_id: str = "", driver_id: str = "") -> Result:
+    def submit(self, videos: Videos, *, vehicle_id: str = "", driver_id: str = "", speeds: Speeds = ()) -> Result:
         """Upload one trip and wait for its result."""
-        return self.wait(self.upload(videos, vehicle_id=vehicle_id, driver_id=driver_id).trip_id)
+        return self.wait(self.upload(videos, vehicle_id=vehicle_id, driver_id=driver_id, speeds=speeds).trip_id)
 
     def upload(
         self,
@@ -81,55 +109,75 @@ class Client:
         vehicle_id: str = "",
         driver_id: str = "",
         request_id: str = "",
+        speeds: Speeds = (),
         on_progress: OnProgress | None = None,
     ) -> Trip:
         """Upload one trip. Uploads with the same `request_id` give one trip. Progress is in bytes."""
-        views = as_views(videos)
+        views, samples = as_views(videos), as_samples(speeds)
         header = ingest_pb2.TripHeader(
             request_id=request_id or uuid.uuid4().hex,
             vehicle_id=vehicle_id,
             driver_id=driver_id,
-            views=map(_view_message, views),
+            views=map(view_message, views),
         )
 
         def send() -> Trip:
             with self._ingest.errors():
-                requests = _requests(header, views, on_progress)
-                return api.trip_from(self._uploads.UploadTrip(requests, metadata=self._ingest.metadata).trip)
+                parts = requests(header, views, samples, on_progress)
+                return trip_from(self._uploads.UploadTrip(parts, metadata=self._ingest.metadata).trip)
 
         return self._patiently(send) if self._has_cluster else send()
+
+    def add_speeds(self, trip_id: str, speeds: Speeds) -> None:
+        """Give a trip speed samples after its upload, or while it is live."""
+        samples, trip = as_samples(speeds), self.trip(trip_id)
+        check_within(samples, 0 if trip.live else trip.duration_s)
+        with self._ingest.errors():
+            for chunk in speed_chunks(samples):
+                request = ingest_pb2.AddSpeedSamplesRequest(trip_id=trip_id, samples=chunk)
+                self._uploads.AddSpeedSamples(request, **self._call)
+
+    def erase(self, *, driver_id: str = "", vehicle_id: str = "", trip_id: str = "") -> Receipt:
+        """Remove a driver's trips, a vehicle's, or one trip, for good."""
+        named = {"driver_id": driver_id, "vehicle_id": vehicle_id, "trip_id": trip_id}
+        if len(subject := {name: value for name, value in named.items() if value}) != 1:
+            raise InputError("name one driver, vehicle or trip to erase")
+        with self._ingest.errors():
+            return receipt_from(
+                self._privacy.Erase(privacy_pb2.EraseRequest(**subject), metadata=self._ingest.metadata)
+            )
 
     def add_cameras(self, vehicle_id: str, cameras: Sequence[Camera], *, driver_id: str = "") -> Trip:
         """Add live cameras, or replace those with the same names. Gives the vehicle's open trip."""
         request = cameras_pb2.AddCamerasRequest(
-            vehicle_id=vehicle_id, driver_id=driver_id, cameras=map(api.camera_message, cameras)
+            vehicle_id=vehicle_id, driver_id=driver_id, cameras=map(camera_message, cameras)
         )
         with self._ingest.errors():
-            return api.trip_from(self._cameras.AddCameras(request, **self._call).trip)
+            return trip_from(self._cameras.AddCameras(request, **self._call).trip)
 
     def cameras(self, vehicle_id: str = "") -> list[CameraStatus]:
         with self._ingest.errors():
             reply = self._cameras.ListCameras(cameras_pb2.ListCamerasRequest(vehicle_id=vehicle_id), **self._call)
-        return [api.status_from(each) for each in reply.cameras]
+        return [status_from(each) for each in reply.cameras]
 
     def remove_cameras(self, vehicle_id: str, views: Sequence[str] = ()) -> Trip:
         """Remove the named cameras, or all. Gives the trip that this closes, for `wait`."""
         request = cameras_pb2.RemoveCamerasRequest(vehicle_id=vehicle_id, views=views)
         with self._ingest.errors():
-            return api.trip_from(self._cameras.RemoveCameras(request, **self._call).closed_trip)
+            return trip_from(self._cameras.RemoveCameras(request, **self._call).closed_trip)
 
     def trip(self, trip_id: str) -> Trip:
         with self._localization.errors():
-            return api.trip_from(self._queries.GetTrip(pb.GetTripRequest(trip_id=trip_id), **self._call).trip)
+            return trip_from(self._queries.GetTrip(pb.GetTripRequest(trip_id=trip_id), **self._call).trip)
 
     def result(self, trip_id: str, *, so_far: bool = False) -> Result:
         """Raises `NoResultError` if the trip has failed, or is unfinished and `so_far` is not set."""
         with self._localization.errors():
             reply = self._queries.GetTripResult(pb.GetTripResultRequest(trip_id=trip_id, so_far=so_far), **self._call)
-        segments = [api.segment_from(each).segment for each in reply.segments]
-        trip = api.trip_from(reply.trip)
+        segments = [segment_from(each).segment for each in reply.segments]
+        trip = trip_from(reply.trip)
         duration_s = trip.processed_s if trip.status is Status.PROCESSING else trip.duration_s
-        return Result.of(duration_s, segments, map(api.unobserved_from, reply.unobserved))
+        return Result.of(duration_s, segments, map(unobserved_from, reply.unobserved))
 
     def wait(self, trip_id: str, *, on_progress: OnProgress | None = None) -> Result:
         """The result of a trip, once it has one. Progress is in seconds of video."""
@@ -141,23 +189,80 @@ class Client:
                 return self._patiently(partial(self.result, trip_id))
             time.sleep(POLL_S)
 
+    def trips(self, wanted: SegmentFilter = EVERYTHING, *, page_size: int = 1000) -> Iterator[Trip]:
+        """Every trip that matches, newest first."""
+        request = pb.ListTripsRequest(filter=filter_message(wanted), page_size=page_size)
+        return (trip_from(each) for page in self._pages(self._queries.ListTrips, request) for each in page.trips)
+
     def segments(self, wanted: SegmentFilter = EVERYTHING, *, page_size: int = 1000) -> Iterator[TripSegment]:
         """Every stored segment that matches, in the order in which they ended."""
-        request = pb.ListSegmentsRequest(filter=api.filter_message(wanted), page_size=page_size)
+        request = pb.ListSegmentsRequest(filter=filter_message(wanted), page_size=page_size)
+        return (
+            segment_from(each) for page in self._pages(self._queries.ListSegments, request) for each in page.segments
+        )
+
+    def watch(
+        self, wanted: SegmentFilter = EVERYTHING, *, cursor: str = "", from_start: bool = False, reviews: bool = False
+    ) -> Iterator[SegmentEvent]:
+        """Events from this call on, or after `cursor`, without end. Each comes once, across reconnects."""
+        request = pb.WatchSegmentsRequest(
+            filter=filter_message(wanted), cursor=cursor, from_start=from_start, reviews=reviews
+        )
+        return self._follow(request, self._open_watch(request))
+
+    def review(
+        self,
+        segment_id: str,
+        verdict: Verdict | str,
+        *,
+        label: str = "",
+        start_s: float | None = None,
+        end_s: float | None = None,
+        reviewer: str = "",
+    ) -> TripSegment:
+        """Give a verdict. A segment that is confirmed can be corrected as well."""
+        start, end = (None if each is None else duration(each) for each in (start_s, end_s))
+        correction = resources_pb2.Span(label=label, start_offset=start, end_offset=end)
+        request = reviews_pb2.ReviewSegmentRequest(
+            segment_id=segment_id, verdict=verdict_message(verdict), correction=correction, reviewer=reviewer
+        )
+        with self._localization.errors():
+            return segment_from(self._reviews.ReviewSegment(request, **self._call).segment)
+
+    def add_segment(
+        self, trip_id: str, label: str, start_s: float, end_s: float, *, track: str = "", reviewer: str = ""
+    ) -> TripSegment:
+        """Add a confirmed segment that the model missed."""
+        span = span_message(Span(label, start_s, end_s))
+        request = reviews_pb2.AddSegmentRequest(trip_id=trip_id, track=track, span=span, reviewer=reviewer)
+        with self._localization.errors():
+            return segment_from(self._reviews.AddSegment(request, **self._call).segment)
+
+    def mark_normal(
+        self, trip_id: str, start_s: float, end_s: float, *, track: str = "", reviewer: str = "", remove: bool = False
+    ) -> None:
+        """Record that a span shows normal driving, or take that back."""
+        request = reviews_pb2.MarkNormalRequest(
+            trip_id=trip_id,
+            track=track,
+            start_offset=duration(start_s),
+            end_offset=duration(end_s),
+            reviewer=reviewer,
+            remove=remove,
+        )
+        with self._localization.errors():
+            self._reviews.MarkNormal(request, **self._call)
+
+    def _pages(
+        self, call: Callable[..., Page], request: pb.ListTripsRequest | pb.ListSegmentsRequest
+    ) -> Iterator[Page]:
         while True:
             with self._localization.errors():
-                page = self._queries.ListSegments(request, **self._call)
-            yield from map(api.segment_from, page.segments)
+                page = call(request, **self._call)
+            yield page
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
-
-    def watch(
-        self, wanted: SegmentFilter = EVERYTHING, *, cursor: str = "", from_start: bool = False
-    ) -> Iterator[SegmentEvent]:
-        """Events from this call on, or after `cursor`, without end. Each comes once, across reconnects."""
-        request = pb.WatchSegmentsRequest(filter=api.filter_message(wanted), cursor=cursor, from_start=from_start)
-        return self._follow(request, self._open_watch(request))
 
     def _open_watch(self, request: pb.WatchSegmentsRequest) -> Iterator[pb.WatchSegmentsResponse]:
         with self._localization.errors():
@@ -173,7 +278,7 @@ class Client:
                 for response in responses:
                     request.cursor = response.cursor
                     kind = EventKind[pb.EventKind.Name(response.kind).removeprefix("EVENT_KIND_")]
-                    yield SegmentEvent(**vars(api.segment_from(response.segment)), kind=kind, cursor=response.cursor)
+                    yield SegmentEvent(**vars(segment_from(response.segment)), kind=kind, cursor=response.cursor)
             responses = self._patiently(partial(self._open_watch, request))
 
     def _patiently(self, call: Callable[[], T]) -> T:
@@ -187,24 +292,3 @@ class Client:
                 if time.monotonic() > deadline:
                     raise
             time.sleep(POLL_S)
-
-
-def _view_message(view: View) -> ingest_pb2.View:
-    sizes = [size_of(path) for path in view.paths]
-    for path in view.paths:
-        path.open("rb").close()  # gRPC would hide an error that came while it was sending.
-    return ingest_pb2.View(name=view.name, file_sizes=sizes, placement=api.placement_message(view), stream=view.stream)
-
-
-def _requests(
-    header: ingest_pb2.TripHeader, views: Sequence[View], on_progress: OnProgress | None
-) -> Iterator[ingest_pb2.UploadTripRequest]:
-    yield ingest_pb2.UploadTripRequest(header=header)
-    sent, total = 0, sum(sum(view.file_sizes) for view in header.views)
-    for name, path in ((view.name, path) for view in views for path in view.paths):
-        with path.open("rb") as file:
-            while data := file.read(CHUNK_BYTES):
-                yield ingest_pb2.UploadTripRequest(chunk=ingest_pb2.VideoChunk(view=name, data=data))
-                sent += len(data)
-                if on_progress:
-                    on_progress(sent, total)

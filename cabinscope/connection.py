@@ -1,7 +1,6 @@
 """How a client reaches a cluster: where, whether through TLS, and with which token."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import grpc
@@ -24,7 +23,5 @@ class Connection:
         else:
             self.channel = grpc.insecure_channel(address, _OPTIONS)
 
-    @contextmanager
-    def errors(self) -> Iterator[None]:
-        with status_as_errors(self._address):
-            yield
+    def errors(self) -> AbstractContextManager[None]:
+        return status_as_errors(self._address)

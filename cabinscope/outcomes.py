@@ -1,7 +1,7 @@
 """Runs bundles or localization methods over labelled recordings, for evaluation."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from functools import partial
 
 from cabinscope.analysis import Analyzer, OnProgress
 from cabinscope_core.bundle import Bundle
@@ -13,21 +13,29 @@ from cabinscope_training.evaluation import Outcome
 from cabinscope_training.scores import Localization
 
 
-def of_video(bundles: Sequence[str | Path], dataset: Dataset, track: str | None, advance: OnProgress) -> list[Outcome]:
+def of_video(bundles: Sequence[str], dataset: Dataset, track: str | None, advance: OnProgress) -> list[Outcome]:
     """Each recording goes through the first bundle that was not trained on its driver, if there is one."""
-    outcomes, remaining = [], dataset
-    for analyzer in map(Analyzer, bundles):
-        name = track_for(analyzer.bundle, dataset, track)
-        unseen = remaining.without(analyzer.bundle.tracks[name].trained_on)
+    outcomes: list[Outcome] = []
+    remaining = dataset
+    for bundle in map(Bundle.open, bundles):
+        name = track_for(bundle, dataset, track)
+        unseen = remaining.without(bundle.tracks[name].trained_on)
         remaining = remaining.without(unseen.drivers)
-        for recording in unseen.recordings:
-            windows: list[Fused] = []
-            result = analyzer.analyze(recording.views, on_window=windows.append).of_track(name)
-            labelling = analyzer.bundle.tracks[name].labelling
-            outcomes.append(Outcome(recording, labelling, [each for each in windows if each.track == name], result))
-            advance(len(outcomes), len(dataset.recordings))
+        before = len(dataset.recordings) - len(remaining.recordings) - len(unseen.recordings)
+        outcomes += of_track(bundle, name, unseen, partial(_overall, advance, before, len(dataset.recordings)))
     if not outcomes:
         raise InputError("the bundle was trained on all of these drivers: train it with --fold or --hold-out")
+    return outcomes
+
+
+def of_track(bundle: Bundle, name: str, dataset: Dataset, advance: OnProgress) -> list[Outcome]:
+    analyzer, outcomes = Analyzer(bundle), []
+    for recording in dataset.recordings:
+        windows: list[Fused] = []
+        result = analyzer.analyze(recording.views, on_window=windows.append).of_track(name)
+        own = [each for each in windows if each.track == name]
+        outcomes.append(Outcome(recording, bundle.tracks[name].labelling, own, result))
+        advance(len(outcomes), len(dataset.recordings))
     return outcomes
 
 
@@ -47,3 +55,7 @@ def track_for(bundle: Bundle, dataset: Dataset, wanted: str | None) -> str:
     if len(dataset.labels) > 1 and not shared[name]:
         raise InputError(f"the track {name} has none of the labels {', '.join(dataset.labels[1:])}")
     return name
+
+
+def _overall(advance: OnProgress, before: int, total: int, done: float, _: float) -> None:
+    advance(before + done, total)

@@ -14,8 +14,11 @@ from cabinscope.cli import (
     cameras,
     clusters,
     demo,
+    erasing,
     evaluation,
+    listing,
     scores,
+    teaching,
     tokens,
     training,
     trips,
@@ -27,10 +30,19 @@ from cabinscope_core.errors import CabinscopeError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Trips": (analyze.analyze, demo.demo),
-    "Cluster": (clusters.up, trips.submit, trips.watch, trips.segments, clusters.serve),
-    "Models": (training.train, training.pretrain, training.simulate),
+    "Cluster": (
+        clusters.up,
+        trips.submit,
+        trips.speed,
+        listing.watch,
+        listing.segments,
+        listing.trips,
+        erasing.erase,
+        clusters.serve,
+    ),
+    "Models": (teaching.export, training.train, training.pretrain, training.simulate),
     "Saved scores": (scores.fit, scores.localize),
-    "Measuring": (evaluation.evaluate, evaluation.explain, evaluation.models),
+    "Measuring": (evaluation.evaluate, teaching.compare, evaluation.explain, evaluation.models),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

@@ -13,7 +13,7 @@ import typer
 
 from cabinscope.cli import arguments as given
 from cabinscope.cli import output, videos
-from cabinscope.cli.trips import each_trip
+from cabinscope.cli.trips import each_trip, speeds_for
 from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import InputError
 from cabinscope_core.results import Result, Unobserved
@@ -31,6 +31,7 @@ def analyze(
     bundle: given.BundleOption = None,
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
+    speed: given.SpeedOption = None,
     save_scores: Annotated[
         Path | None, typer.Option(metavar="FILE.npz|FOLDER", help="Keep the scores, for `localize` and `fit`.")
     ] = None,
@@ -57,8 +58,8 @@ def analyze(
             "This bundle knows only simulated video; its results on real video mean nothing.", soft_wrap=True
         )
     if videos.are_urls(named):
-        if save_scores or plot:
-            raise InputError("--save-scores and --plot are for files")
+        if speed or save_scores or plot:
+            raise InputError("--speed, --save-scores and --plot are for files")
         output.print_result(_follow(analyzer, placing.cameras(named, password_env), duration, style), style)
         return
     if duration:
@@ -67,7 +68,9 @@ def analyze(
     def one(name: str | None, views: Sequence[View]) -> Result:
         windows: list[Fused] = []
         with output.progress(f"Analysing {name or ''}") as advance:
-            result = analyzer.analyze(views, advance, windows.append if save_scores or plot else None)
+            result = analyzer.analyze(
+                views, advance, windows.append if save_scores or plot else None, speeds_for(name, speed)
+            )
         recording = name.rstrip("/") if name else views[0].path.stem.removesuffix(f".{views[0].name}")
         _keep(analyzer.bundle, windows, result, _for(save_scores, name, recording), _for(plot, name, recording))
         return result

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cabinscope_core.errors import InputError
+from cabinscope_core.errors import InputError, UnauthenticatedError
+from cabinscope_core.settings import Settings
 
 if TYPE_CHECKING:
     from cabinscope_training.datasets import Dataset
@@ -20,8 +21,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 DriverOption = Annotated[str, typer.Option("--driver", metavar="ID", help="The driver's id.")]
 VehicleOption = Annotated[str, typer.Option("--vehicle", metavar="ID", help="The vehicle's id.")]
-TripOption = Annotated[str, typer.Option("--trip", metavar="ID", help="Only this trip.")]
-LabelOption = Annotated[list[str] | None, typer.Option("--label", help="Only this label; can be repeated.")]
+TripOption = Annotated[str, typer.Option("--trip", metavar="ID", help="The trip's id.")]
+TenantOption = Annotated[str | None, typer.Option(help="By default that of CABINSCOPE_TOKEN, or else `default`.")]
+SpeedOption = Annotated[Path | None, typer.Option("--speed", metavar="FILE.csv", help="The trip's speed samples.")]
 IngestOption = Annotated[
     str | None, typer.Option("--ingest", metavar="HOST:PORT", help="The ingest service, if not the local one.")
 ]
@@ -44,6 +46,21 @@ def read_dataset(data: Path, labels: Path | None, background: str | None) -> "Da
     from cabinscope_training.datasets import Dataset
 
     return Dataset.open(data, labels, background)
+
+
+def tenant_here(settings: Settings, named: str | None) -> str:
+    """For a command that works on the cluster's database, and not through its API."""
+    from cabinscope_core.access import DEFAULT_TENANT
+    from cabinscope_core.database import Database, tokens
+
+    if not settings.has_database:
+        raise InputError(f"no cluster has run in {settings.home}: run this where the cluster's settings are")
+    if named or not settings.token:
+        return named or DEFAULT_TENANT
+    with Database(settings).reading() as db:
+        if not (grant := tokens.grant_of(db, settings.token.strip())):
+            raise UnauthenticatedError("the token is unknown or revoked")
+    return grant.tenant
 
 
 def listed(values: Sequence[str] | None) -> list[str]:

@@ -42,10 +42,8 @@ def up(
             signal.signal(number, lambda which, _: received.append(which))
         metrics = ",".join(str(getattr(cluster.settings, f"{role}_metrics_port")) for role in reversed(roles.SERVICES))
         ingest, localization = cluster.addresses
-        print(
-            f"ready ingest={ingest} localization={localization} metrics={metrics} bundle={cluster.bundle.id}",
-            flush=True,
-        )
+        addresses = f"ingest={ingest} localization={localization} metrics={metrics}"
+        print(f"ready {addresses} bundle={cluster.bundle.id} review={cluster.page}", flush=True)
         while not received:
             cluster.revive()
             time.sleep(TEND_EVERY_S)

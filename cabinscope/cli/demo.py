@@ -91,7 +91,7 @@ def _through_a_cluster(views: Sequence[View], settings: Settings) -> Result:
     output.notes.print("Starting Redis, TorchServe and the four services.")
     with ExitStack() as stack:
         with output.progress("Starting the cluster"):
-            cluster = stack.enter_context(Cluster(settings, any_ports=True))
+            cluster = stack.enter_context(Cluster(settings, any_ports=True, page=False))
         pool = stack.enter_context(ThreadPoolExecutor(1))
         submission = pool.submit(
             upload_and_wait, stack.enter_context(Client(*cluster.addresses, settings=settings)), views

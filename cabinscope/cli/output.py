@@ -1,27 +1,26 @@
 """Results as a table, JSON or CSV on standard output; progress on standard error."""
 
-import csv
 import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
 from cabinscope_core.errors import InputError
-from cabinscope_core.results import Result, Segment, SegmentEvent, TripSegment, Unobserved
-
-if TYPE_CHECKING:
-    from cabinscope_training.labels import Span
+from cabinscope_core.results import Result, Segment, Span, Unobserved
+from cabinscope_core.tables import write_rows
 
 Style = Literal["table", "json", "csv"]
+TABLE_HEADINGS = ("Start", "End", "Activity", "Confidence", "Track")
+_LONGEST_FITTED_TABLE = 200
+"""Fitting a table to the terminal takes half a millisecond a row."""
 _CSV_COLUMNS = ("track", "label", "start_s", "end_s", "confidence", "reason")
 
 # Labels and ids are users' text, never markup. In a pipe, no line is folded.
@@ -89,7 +88,7 @@ def print_result(result: Result, style: Style) -> None:
         print_csv(_CSV_COLUMNS, map(csv_row, spans(result)))
     else:
         if spans(result):
-            print_table(("Start", "End", "Activity", "Confidence", "Track"), map(_table_row, spans(result)))
+            print_table(TABLE_HEADINGS, map(table_row, spans(result)))
         out.print(summary(result), soft_wrap=True)
 
 
@@ -113,54 +112,32 @@ def print_results(results: Mapping[str, Result], failures: Mapping[str, str], st
             out.print()
 
 
-def print_segments(found: Iterable[TripSegment], style: Style) -> None:
-    if style == "json":
-        for each in found:
-            print(json.dumps(_flat(each)))
-    elif style == "csv":
-        names = (
-            "trip_id",
-            "vehicle_id",
-            "driver_id",
-            "track",
-            "label",
-            "start_s",
-            "end_s",
-            "confidence",
-            "start_time",
-            "end_time",
-        )
-        print_csv(names, ([row[name] for name in names] for row in map(_flat, found)))
+def print_records(records: Iterable[Mapping[str, object]], columns: Sequence[str], style: Style) -> None:
+    """JSON gets all of each record, on a line of its own."""
+    if style == "csv":
+        print_csv(columns, ([record[name] for name in columns] for record in records))
     else:
-        rows = ((each.trip_id[:8], each.vehicle_id, each.driver_id, *_table_row(each.segment)) for each in found)
-        print_table(("Trip", "Vehicle", "Driver", "Start", "End", "Activity", "Confidence", "Track"), rows)
-
-
-def print_event(event: SegmentEvent, as_json: bool) -> None:
-    segment = event.segment
-    owners = (("trip", event.trip_id), ("vehicle", event.vehicle_id), ("driver", event.driver_id))
-    whose = "  ".join(f"{role} {name}" for role, name in owners if name)
-    span, label = span_cells(segment)
-    if event.start_time:
-        span += f" (from {event.start_time.astimezone():%Y-%m-%d %H:%M:%S})"
-    line = f"{event.kind:<9}  {label}  {span}  {segment.confidence:.0%}  {whose}"
-    print(json.dumps(_flat(event)) if as_json else line, flush=True)
+        for record in records:
+            print(json.dumps(record))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = list(rows)
+    if len(cells) > _LONGEST_FITTED_TABLE:
+        widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
+        sys.stdout.writelines("  ".join(map(str.ljust, row, widths)) + "\n" for row in (headings, *cells))
+        return
     table = Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
-    for row in rows:
+    for row in cells:
         table.add_row(*row)
     out.print(table)
 
 
 def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(headings)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    write_rows(sys.stdout, headings, rows)
 
 
-def span_cells(span: "Segment | Span") -> tuple[str, str]:
+def span_cells(span: Segment | Span) -> tuple[str, str]:
     return f"{clock(span.start_s)} - {clock(span.end_s)}", span.label
 
 
@@ -170,22 +147,19 @@ def clock(time_s: float) -> str:
     return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _flat(found: TripSegment) -> dict[str, object]:
-    fields = asdict(found)
-    segment = fields.pop("segment")
-    times = {name: fields[name] and fields[name].isoformat() for name in ("start_time", "end_time")}
-    return {**fields, **segment, **times}
+def activity(segment: Segment) -> str:
+    speed = "" if segment.top_speed_kmh is None else f" at {segment.top_speed_kmh:.0f} km/h"
+    return f"{segment.label}{speed}{f' ({segment.verdict})' if segment.review else ''}"
 
 
-def _table_row(span: Segment | Unobserved) -> tuple[str, ...]:
+def table_row(span: Segment | Unobserved) -> tuple[str, ...]:
     if isinstance(span, Unobserved):
         return clock(span.start_s), clock(span.end_s), f"unobserved ({span.reason})", "", span.track
-    return clock(span.start_s), clock(span.end_s), span.label, f"{span.confidence:.0%}", span.track
+    return clock(span.start_s), clock(span.end_s), activity(span), f"{span.confidence:.0%}", span.track
 
 
 def csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
@@ -195,8 +169,8 @@ def csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
 
 
 def summary(result: Result) -> str:
-    count = len(result.segments)
-    found = f"{count or 'No'} segment{'' if count == 1 else 's'} in {clock(result.duration_s)} of video"
+    count = counted(len(result.segments), "segment") if result.segments else "No segments"
+    found = f"{count} in {clock(result.duration_s)} of video"
     if result.unobserved:
         return f"{found}. The result is partial: nothing is known about the unobserved spans."
     return f"{found}, all of it observed."

@@ -18,18 +18,22 @@ def create(
     tenant: Annotated[
         str, typer.Option(help="Whose trips it reaches. Those made with no token are `default`'s.")
     ] = "default",
-    scope: Annotated[list[str] | None, typer.Option(help="upload, read or admin; upload,read by default.")] = None,
+    scope: Annotated[
+        list[str] | None, typer.Option(help="upload, read, review or admin; upload,read by default.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="Who holds it. Their verdicts carry this name.")] = "",
 ) -> None:
     """Print a new token. It is stored hashed, so it cannot be shown again."""
     from cabinscope_core.database import Database, tokens
     from cabinscope_core.rpc import check_id
 
     check_id("--tenant", tenant)
+    check_id("--name", name)
     names = [each.lower() for each in given.listed(scope)] or ["upload", "read"]
     if not tenant.strip() or set(names) - set(tokens.Scope):
         raise InputError(f"a token needs a tenant, and scopes from {', '.join(tokens.Scope)}")
     with Database(Settings.from_environment()).writing() as db:
-        token = tokens.create(db, tenant, [tokens.Scope(name) for name in names])
+        token = tokens.create(db, tenant, [tokens.Scope(each) for each in names], name.strip())
     print(token)
 
 
@@ -43,13 +47,14 @@ def list_tokens() -> None:
             (
                 each.token_id,
                 each.tenant,
+                each.name,
                 ",".join(each.scopes),
                 f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d}",
                 "revoked" * each.revoked,
             )
             for each in tokens.grants(db)
         ]
-    output.print_table(("Id", "Tenant", "Scopes", "Created", ""), rows)
+    output.print_table(("Id", "Tenant", "Name", "Scopes", "Created", ""), rows)
 
 
 @app.command()

@@ -98,10 +98,12 @@ def train(
     )
     dataset = given.read_dataset(data, labels, background)
     held_out = dataset.held_out(given.listed(hold_out), fold)
+    from cabinscope import exporting
     from cabinscope_training import training
 
     with output.stages() as report:
         bundle, check = training.train(dataset, options, folder, Settings.from_environment(), report, held_out)
+    exporting.note_bundle(Settings.from_environment(), data, bundle)
     ((name, trained),) = bundle.tracks.items()
     output.say(
         f"Wrote {folder}: the track {name}, from {len(trained.trained_on)} drivers, with {', '.join(trained.labels)}."

@@ -1,4 +1,4 @@
-"""Commands about trips and their segments."""
+"""Commands that give a cluster trips."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +10,8 @@ from cabinscope.cli import arguments as given
 from cabinscope.cli import output, videos
 from cabinscope.folders import trips_in
 from cabinscope_core.errors import CabinscopeError, InputError
-from cabinscope_core.results import Result, SegmentFilter
+from cabinscope_core.results import Result
+from cabinscope_core.speed_files import Speeds
 from cabinscope_core.views import View
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def submit(
     driver: given.DriverOption = "",
     vehicle: given.VehicleOption = "",
     request_id: Annotated[str, typer.Option(metavar="ID", help="Uploads with the same id give one trip.")] = "",
+    speed: given.SpeedOption = None,
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
     ingest: given.IngestOption = None,
@@ -40,54 +42,40 @@ def submit(
 
         def one(name: str | None, views: Sequence[View]) -> Result:
             own_id = f"{request_id}/{name}" if request_id and name else request_id
-            return upload_and_wait(client, views, vehicle_id=vehicle, driver_id=driver, request_id=own_id)
+            return upload_and_wait(
+                client, views, speeds_for(name, speed), vehicle_id=vehicle, driver_id=driver, request_id=own_id
+            )
 
         each_trip(videos.named(sources), placing, one, style)
 
 
-def watch(
-    driver: given.DriverOption = "",
-    vehicle: given.VehicleOption = "",
-    trip: given.TripOption = "",
-    label: given.LabelOption = None,
-    cursor: Annotated[str, typer.Option(help="Resume after the event with this cursor.")] = "",
-    from_start: Annotated[bool, typer.Option("--from-start", help="Begin at the oldest stored event.")] = False,
-    as_json: given.JsonOption = False,
+def speed(
+    samples: Annotated[Path, typer.Argument(metavar="FILE.csv", help="With the columns time_s and speed_kmh.")],
+    trip: Annotated[str, typer.Option(metavar="ID", help="The trip's id.")],
+    ingest: given.IngestOption = None,
     localization: given.LocalizationOption = None,
 ) -> None:
-    """Print segments as they start, end or are withdrawn."""
+    """Add speed samples to a trip that a cluster has."""
     from cabinscope.client import Client
 
-    wanted = SegmentFilter(trip, vehicle, driver, labels=tuple(label or ()))
-    with Client(localization=localization) as client:
-        events = client.watch(wanted, cursor=cursor, from_start=from_start)
-        output.notes.print("Watching. Ctrl-C stops.")
-        for event in events:
-            output.print_event(event, as_json)
+    with Client(ingest, localization) as client:
+        client.add_speeds(trip, samples)
 
 
-def segments(
-    driver: given.DriverOption = "",
-    vehicle: given.VehicleOption = "",
-    trip: given.TripOption = "",
-    label: given.LabelOption = None,
-    as_json: given.JsonOption = False,
-    as_csv: given.CsvOption = False,
-    localization: given.LocalizationOption = None,
-) -> None:
-    """List the segments that a running cluster has stored."""
-    from cabinscope.client import Client
-
-    style, wanted = (output.style_of(as_json, as_csv), SegmentFilter(trip, vehicle, driver, labels=tuple(label or ())))
-    with Client(localization=localization) as client:
-        output.print_segments(client.segments(wanted), style)
-
-
-def upload_and_wait(client: "Client", views: Sequence[View], **ids: str) -> Result:
+def upload_and_wait(client: "Client", views: Sequence[View], speeds: Speeds = (), **ids: str) -> Result:
     with output.progress("Uploading") as advance:
-        trip = client.upload(views, on_progress=advance, **ids)
+        trip = client.upload(views, speeds=speeds, on_progress=advance, **ids)
     with output.progress("Analysing") as advance:
         return client.wait(trip.trip_id, on_progress=advance)
+
+
+def speeds_for(name: str | None, path: Path | None) -> Speeds:
+    """For a folder of trips, `path` is a folder too, with NAME.csv for each trip that has samples."""
+    if not (path and name):
+        return path or ()
+    if not path.is_dir():
+        raise InputError("for a folder of trips, --speed is a folder with NAME.csv for each")
+    return own if (own := path / f"{name.rstrip('/')}.csv").exists() else ()
 
 
 def each_trip(

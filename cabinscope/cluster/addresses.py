@@ -20,7 +20,7 @@ class Addresses(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        host = LOOPBACK if settings.api_host in ("0.0.0.0", "::") else settings.api_host
+        host = own_host(settings)
         host = f"[{host}]" if ":" in host else host
         return cls(f"{host}:{settings.ingest_port}", f"{host}:{settings.localization_port}")
 
@@ -31,6 +31,19 @@ class Addresses(NamedTuple):
             return cls(**json.loads(note(settings).read_text()))
         except FileNotFoundError:
             return cls.of(settings)
+
+
+def own_host(settings: Settings) -> str:
+    """Where this machine reaches its API."""
+    return LOOPBACK if settings.api_host in ("0.0.0.0", "::") else settings.api_host
+
+
+def is_listening(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=5).close()
+    except OSError:
+        return False
+    return True
 
 
 def note(settings: Settings) -> Path:

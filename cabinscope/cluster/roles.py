@@ -1,4 +1,4 @@
-"""The six processes of a cluster. `up` and the containers start each with `cabinscope serve ROLE`."""
+"""The processes of a cluster. `up` and the containers start each with `cabinscope serve ROLE`."""
 
 import importlib
 import os
@@ -18,10 +18,11 @@ class Role(StrEnum):
     FUSION = "fusion"
     INFERENCE = "inference"
     INGEST = "ingest"
+    REVIEW = "review"
 
 
 ENGINES = (Role.REDIS, Role.TORCHSERVE)
-SERVICES = tuple(role for role in Role if role not in ENGINES)
+SERVICES = (Role.LOCALIZATION, Role.FUSION, Role.INFERENCE, Role.INGEST)
 
 
 def serve(role: Role, settings: Settings) -> None:
@@ -40,6 +41,8 @@ def serve(role: Role, settings: Settings) -> None:
         from cabinscope_inference.torchserve import server
 
         server.run(settings, stopping)
+    elif role is Role.REVIEW:
+        importlib.import_module("cabinscope.review.server").run(settings)
     else:
         from cabinscope_core.service import Service
 

@@ -11,9 +11,18 @@ import structlog
 from filelock import FileLock, Timeout
 
 from cabinscope.cluster import redis_server
-from cabinscope.cluster.addresses import LOOPBACK, PORTS, PRIVATE_PORTS, Addresses, note, with_ports
+from cabinscope.cluster.addresses import (
+    LOOPBACK,
+    PORTS,
+    PRIVATE_PORTS,
+    Addresses,
+    is_listening,
+    note,
+    own_host,
+    with_ports,
+)
 from cabinscope.cluster.child import Child
-from cabinscope.cluster.roles import ENGINES, SERVICES, Role
+from cabinscope.cluster.roles import ENGINES, Role
 from cabinscope.cluster.rollout import Rollout
 from cabinscope_core.access import Access
 from cabinscope_core.database import Database
@@ -31,15 +40,24 @@ log = structlog.get_logger()
 class Cluster:
     """A context manager: the cluster is ready inside the block, and gone after it. Only its API can leave loopback."""
 
-    def __init__(self, settings: Settings, *, any_ports: bool = False) -> None:
+    def __init__(self, settings: Settings, *, any_ports: bool = False, page: bool = True) -> None:
         hosts = {name: LOOPBACK for name in Settings.model_fields if name.endswith("_host") and name != "api_host"}
         self.settings = settings.model_copy(update=hosts)
         self._free = PORTS if any_ports else tuple(set(PRIVATE_PORTS) - settings.model_fields_set)
+        if "review_port" not in settings.model_fields_set and is_listening(LOOPBACK, settings.review_port):
+            self._free += ("review_port",)
+        self._unneeded = [Role.REDIS] * bool(settings.redis_url) + [Role.REVIEW] * (not page)
         self.children: dict[Role, Child] = {}
 
     @property
     def addresses(self) -> Addresses:
         return Addresses.of(self.settings)
+
+    @property
+    def page(self) -> str:
+        """The review page's URL."""
+        scheme = "https" if self.settings.tls_cert else "http"
+        return f"{scheme}://{self.addresses.ingest.rpartition(':')[0]}:{self.settings.review_port}"
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -47,7 +65,7 @@ class Cluster:
             with_ports(self.settings, self._free)  # Refuse now, not after the downloads.
             Access(self.settings, Database(self.settings))
             self.bundle = Rollout(self.settings).before_start()
-            roles = [role for role in Role if role is not Role.REDIS or not self.settings.redis_url]
+            roles = [role for role in Role if role not in self._unneeded]
             if Role.REDIS in roles:
                 redis_server.program(self.settings.cache)
             self.settings = with_ports(self.settings, self._free)
@@ -81,7 +99,7 @@ class Cluster:
             ) from None
 
     def _wait_until_ready(self) -> None:
-        deadline, waiting = time.monotonic() + START_WITHIN_S, list(SERVICES)
+        deadline, waiting = time.monotonic() + START_WITHIN_S, [role for role in self.children if role not in ENGINES]
         while waiting := [role for role in waiting if not is_ready(role, self.settings)]:
             for child in self.children.values():
                 if not child.alive:
@@ -104,6 +122,8 @@ class Cluster:
 
 
 def is_ready(role: Role, settings: Settings) -> bool:
+    if role is Role.REVIEW:
+        return is_listening(own_host(settings), settings.review_port)
     port = getattr(settings, f"{role}_metrics_port")
     try:
         with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=5)) as connection:

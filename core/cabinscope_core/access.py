@@ -7,7 +7,7 @@ import grpc
 import sqlalchemy as sa
 
 from cabinscope_core.database import Database, tokens
-from cabinscope_core.database.tokens import Scope
+from cabinscope_core.database.tokens import Grant, Scope
 from cabinscope_core.errors import ForbiddenError, InputError, UnauthenticatedError, UnavailableError
 from cabinscope_core.rpc import errors_as_status
 from cabinscope_core.settings import Settings, is_loopback
@@ -36,20 +36,25 @@ class Access:
         """Yields the caller's tenant, and ends the call with the status code of any error of ours."""
         with errors_as_status(context):
             try:
-                yield self.tenant(context, scope)
+                yield self.grant(context, scope).tenant
             except sa.exc.OperationalError as error:
                 raise UnavailableError("the database is not available") from error
 
-    def tenant(self, context: grpc.ServicerContext, scope: Scope) -> str:
-        header = next((str(value) for key, value in context.invocation_metadata() if key == "authorization"), "")
+    def is_open(self) -> bool:
+        """Whether a call needs no token."""
         with self._database.reading() as db:
-            if not header and self._local and not tokens.exist(db):
-                return DEFAULT_TENANT
+            return self._local and not tokens.exist(db)
+
+    def grant(self, context: grpc.ServicerContext, scope: Scope) -> Grant:
+        header = next((str(value) for key, value in context.invocation_metadata() if key == "authorization"), "")
+        if not header and self.is_open():
+            return Grant("", DEFAULT_TENANT, (Scope.ADMIN,), 0, False, "")
+        with self._database.reading() as db:
             grant = tokens.grant_of(db, header.rpartition(" ")[2])
         if grant is None:
             raise UnauthenticatedError(
                 "the token is unknown or revoked" if header else "this cluster needs a token: set CABINSCOPE_TOKEN"
             )
-        if scope not in grant.scopes and Scope.ADMIN not in grant.scopes:
+        if not grant.allows(scope):
             raise ForbiddenError(f"this call needs a token with the scope {scope}")
-        return grant.tenant
+        return grant

@@ -9,13 +9,10 @@ import threading
 import time
 import uuid
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
-import redis
-
-from cabinscope_core.codec import Body, Message, decode, encode
 from cabinscope_core.redis_client import connect
 from cabinscope_core.settings import Settings
 
@@ -23,11 +20,8 @@ PARTITIONS = 8
 MAX_SCORES = 4096
 """Scores and fused windows, together, that may wait in one partition."""
 CLAIM_MS = 4000
-BLOCK_MS = 500
 WAIT_FOR_ROOM_S = 0.05
 GROUP = "workers"
-
-_Entries = list[tuple[bytes, dict[bytes, bytes]]]
 
 # KEYS: the trip's claim, the target, then the scores and fused streams. ARGV: token, their limits, head, arrays.
 _OFFER = """
@@ -43,14 +37,17 @@ _IF_HELD = """
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call(ARGV[2], KEYS[1], unpack(ARGV, 3)) end
 """
 
-# KEYS: source, target. ARGV: the group, then id, head and arrays of each message.
-# Deleting comes first because a full Redis lets a script write only once it has begun to.
-# XACK gives 0 when a worker that took the message over has finished it, and then nothing is published twice.
-_FORWARD = """
-for i = 2, #ARGV, 3 do
-  redis.call('XDEL', KEYS[1], ARGV[i])
-  if redis.call('XACK', KEYS[1], ARGV[1], ARGV[i]) == 1 and ARGV[i + 1] ~= '' then
-    redis.call('XADD', KEYS[2], '*', 'head', ARGV[i + 1], 'arrays', ARGV[i + 2])
+# KEYS: the streams of one partition. ARGV: the group, then trip ids.
+# A worker that has one of these messages in hand finds it acknowledged, and so publishes no successor.
+_PURGE = """
+local doomed = {}
+for i = 2, #ARGV do doomed[ARGV[i]] = true end
+for _, key in ipairs(KEYS) do
+  for _, entry in ipairs(redis.call('XRANGE', key, '-', '+')) do
+    if doomed[cjson.decode(entry[2][2])[1]] then
+      redis.call('XDEL', key, entry[1])
+      redis.call('XACK', key, ARGV[1], entry[1])
+    end
   end
 end
 """
@@ -72,12 +69,16 @@ class ClaimLostError(Exception):
     """Redis has forgotten the claim, and so perhaps the clips that were sent under it."""
 
 
-def _key(partition: int, name: str) -> str:
+def partition_key(partition: int, name: str) -> str:
     return f"cabinscope:{{{partition}}}:{name}"
 
 
+def _partition(trip_id: str) -> int:
+    return zlib.crc32(trip_id.encode()) % PARTITIONS
+
+
 def trip_key(trip_id: str, name: str) -> str:
-    return _key(zlib.crc32(trip_id.encode()) % PARTITIONS, name)
+    return partition_key(_partition(trip_id), name)
 
 
 def _claim_key(trip_id: str) -> str:
@@ -100,8 +101,17 @@ class Bus:
         """Drop the claim on a trip that has finished."""
         self.redis.delete(_claim_key(trip_id))
 
+    def purge(self, trip_ids: Collection[str]) -> None:
+        """Stop these trips' senders, and drop whatever they have sent."""
+        for trip_id in trip_ids:
+            self.forget(trip_id)
+        for partition in {_partition(trip_id) for trip_id in trip_ids}:
+            self.redis.register_script(_PURGE)(
+                [partition_key(partition, stream) for stream in Stream], [GROUP, *trip_ids]
+            )
+
     def backlog(self, stream: Stream) -> Backlog:
-        keys = [_key(partition, stream) for partition in range(PARTITIONS)]
+        keys = [partition_key(partition, stream) for partition in range(PARTITIONS)]
         heads = [entry for key in keys for entry, _ in self.redis.xrange(key, count=1)]
         ages = [time.time() - int(entry.split(b"-")[0]) / 1000 for entry in heads]
         return Backlog(sum(self.redis.xlen(key) for key in keys), max([0.0, *ages]))
@@ -151,58 +161,3 @@ class Claim:
 
     def _run(self, *command: str | int) -> None:
         self._if_held([_claim_key(self._trip_id)], [self._token, *command])
-
-
-class Reader:
-    """One worker's place in one partition of a stream."""
-
-    def __init__(self, bus: Bus, stream: Stream, partition: int, worker: str) -> None:
-        self._redis, self._partition, self._worker = bus.redis, partition, worker
-        self._key, self._takeover_ms = _key(partition, stream), bus.takeover_ms
-        self._forward = bus.redis.register_script(_FORWARD)
-        self._caught_up = False
-        self._next_takeover = 0.0
-
-    def rewind(self) -> None:
-        """Go back to what this worker has read and not finished."""
-        self._caught_up = False
-
-    def read(self, count: int) -> dict[bytes, Message[Body]]:
-        """Up to `count` messages by id, after a short wait if there are none."""
-        try:
-            entries = self._abandoned(count) or self._own(count)
-        except redis.ResponseError as error:
-            if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
-                raise
-            self._create_group()
-            return {}
-        return {entry: decode(fields[b"head"], fields[b"arrays"]) for entry, fields in entries}
-
-    def finish(self, successors: Mapping[bytes, Message[Body] | None], target: Stream) -> None:
-        """Acknowledge each id and publish its successor, as one step."""
-        arguments: list[str | bytes] = [GROUP]
-        for entry, message in successors.items():
-            arguments += [entry, *(encode(message) if message else ("", b""))]
-        self._forward([self._key, _key(self._partition, target)], arguments)
-
-    def _own(self, count: int) -> _Entries:
-        position = ">" if self._caught_up else "0"
-        reply = self._redis.xreadgroup(GROUP, self._worker, {self._key: position}, count, BLOCK_MS)
-        entries: _Entries = reply[0][1] if reply else []
-        self._caught_up = self._caught_up or not entries
-        return entries
-
-    def _abandoned(self, count: int) -> _Entries:
-        if time.monotonic() < self._next_takeover:
-            return []
-        entries: _Entries = self._redis.xautoclaim(self._key, GROUP, self._worker, self._takeover_ms, count=count)[1]
-        if not entries:
-            self._next_takeover = time.monotonic() + 2
-        return entries
-
-    def _create_group(self) -> None:
-        try:
-            self._redis.xgroup_create(self._key, GROUP, id="0", mkstream=True)
-        except redis.ResponseError as error:
-            if not str(error).startswith("BUSYGROUP"):
-                raise

@@ -12,7 +12,7 @@ class InputError(CabinscopeError):
 
 
 class NotFoundError(CabinscopeError):
-    """No such trip or camera."""
+    """No such trip, segment or camera."""
 
 
 class NoResultError(CabinscopeError):

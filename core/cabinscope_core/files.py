@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
@@ -47,6 +48,11 @@ def visible_files(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: no such folder")
     paths = (path for path in folder.rglob("*") if path.is_file())
     return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
+def open_nameless(path: Path) -> BinaryIO:
+    """For FFmpeg, to which a name could look like a URL, and would sway its guess at the format."""
+    return os.fdopen(os.open(path, os.O_RDONLY), "rb")
 
 
 def require_free(folder: Path) -> None:

@@ -1,10 +1,10 @@
 """What users get back: trips, segments, unobserved spans and the events that announce them."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from cabinscope_core.windows import Reason
 
@@ -20,11 +20,35 @@ class EventKind(StrEnum):
     STARTED = "started"
     ENDED = "ended"
     WITHDRAWN = "withdrawn"
+    REVIEWED = "reviewed"
+
+
+class Verdict(StrEnum):
+    UNREVIEWED = "unreviewed"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+
+
+class Span(NamedTuple):
+    label: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class Review:
+    """Who judged a segment, and when. `original` is what the model reported, or None if a reviewer added it."""
+
+    verdict: Verdict
+    reviewer: str
+    token_id: str
+    reviewed_at: datetime
+    original: Span | None
 
 
 @dataclass(frozen=True)
 class Segment:
-    """One activity of the driver. Times count from the trip's first frame."""
+    """One activity of the driver, as a reviewer left it if there was one. Times count from the trip's first frame."""
 
     track: str
     label: str
@@ -33,6 +57,16 @@ class Segment:
     confidence: float
     views: tuple[str, ...]
     bundle_id: str
+    top_speed_kmh: float | None = None
+    review: Review | None = None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.label, self.start_s, self.end_s)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.review.verdict if self.review else Verdict.UNREVIEWED
 
 
 @dataclass(frozen=True)
@@ -67,7 +101,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return {"status": self.status, **asdict(self)}
+        return {"status": self.status, **plain(self)}
 
 
 @dataclass(frozen=True)
@@ -102,7 +136,7 @@ class TripSegment:
 
 @dataclass(frozen=True)
 class SegmentEvent(TripSegment):
-    """A segment started, ended or was withdrawn. Watching from `cursor` gives the events after this one."""
+    """Something happened to a segment. Watching from `cursor` gives the events after this one."""
 
     kind: EventKind
     cursor: str
@@ -110,7 +144,11 @@ class SegmentEvent(TripSegment):
 
 @dataclass(frozen=True)
 class SegmentFilter:
-    """A segment must match every field that is set. `since` and `until` bound its trip's creation time."""
+    """A segment must match every field that is set; but an unknown speed passes `min_speed_kmh`.
+
+    `since` and `until` bound its trip's creation. `after` and `before` bound its own start, which for an upload is
+    also the trip's creation.
+    """
 
     trip_id: str = ""
     vehicle_id: str = ""
@@ -119,6 +157,36 @@ class SegmentFilter:
     labels: tuple[str, ...] = ()
     since: datetime | None = None
     until: datetime | None = None
+    _: KW_ONLY
+    after: datetime | None = None
+    before: datetime | None = None
+    min_duration_s: float = 0
+    min_confidence: float = 0
+    min_speed_kmh: float = 0
+    verdicts: tuple[Verdict, ...] = ()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What was erased, and what lies beyond the cluster's reach: the exports and bundles that drew on it."""
+
+    erased_at: datetime
+    trip_ids: tuple[str, ...]
+    segments: int
+    disconnected_vehicles: tuple[str, ...]
+    exports: tuple[str, ...]
+    bundles: tuple[str, ...]
+
+
+def plain(value: Any) -> dict[str, Any]:
+    """One of the classes above, in the types that JSON has."""
+
+    def simple(field: object) -> object:
+        if isinstance(field, Span):
+            return field._asdict()
+        return field.isoformat() if isinstance(field, datetime) else field
+
+    return asdict(value, dict_factory=lambda fields: {name: simple(field) for name, field in fields})
 
 
 def _by_start(span: Segment | Unobserved) -> tuple[float, str]:

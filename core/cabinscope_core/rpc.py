@@ -1,12 +1,12 @@
 """What both gRPC servers share: health, reflection, and one mapping between errors and status codes."""
 
-from collections.abc import Callable, Iterator, Mapping
+import inspect
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 import grpc
-from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2
 from grpc_health.v1.health_pb2_grpc import add_HealthServicer_to_server
 from grpc_reflection.v1alpha import reflection
@@ -30,22 +30,18 @@ _CODES = {
 
 
 @contextmanager
-def serving(
-    services: Mapping[ServiceDescriptor, Callable[[grpc.Server], None]], settings: Settings, port: int
-) -> Iterator[None]:
-    """Serve while the block runs. Each service comes with the function that adds it to a server."""
+def serving(servicers: Sequence[object], settings: Settings, port: int) -> Iterator[None]:
+    """Serve while the block runs. Each servicer is a subclass of a generated one."""
     # By default gRPC shares a taken port without a word, and two clusters would split the calls.
     server = grpc.server(
         ThreadPoolExecutor(MAX_CALLS), options=[("grpc.so_reuseport", 0)], maximum_concurrent_rpcs=MAX_CALLS
     )
     checks = health.HealthServicer()
-    for descriptor, register in services.items():
-        register(server)
-        checks.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
+    names = [_add(servicer, server) for servicer in servicers]
+    for name in names:
+        checks.set(name, health_pb2.HealthCheckResponse.SERVING)
     add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection(
-        [*(each.full_name for each in services), health.SERVICE_NAME, reflection.SERVICE_NAME], server
-    )
+    reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     host = f"[{settings.api_host}]" if ":" in settings.api_host else settings.api_host
     try:
         if settings.tls_key and settings.tls_cert:
@@ -63,6 +59,13 @@ def serving(
     finally:
         checks.enter_graceful_shutdown()
         server.stop(grace=5).wait()
+
+
+def _add(servicer: object, server: grpc.Server) -> str:
+    """Gives the service's full name."""
+    (generated,) = type(servicer).__bases__
+    getattr(inspect.getmodule(generated), f"add_{generated.__name__}_to_server")(servicer, server)
+    return f"cabinscope.v1.{generated.__name__.removesuffix('Servicer')}"
 
 
 def check_id(field: str, value: str) -> None:

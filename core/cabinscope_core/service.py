@@ -15,7 +15,8 @@ from prometheus_client.exposition import ThreadingWSGIServer
 
 from cabinscope_core import metrics
 from cabinscope_core.bundle_store import BundleStore
-from cabinscope_core.bus import PARTITIONS, Bus, Reader, Stream
+from cabinscope_core.bus import PARTITIONS, Bus, Stream
+from cabinscope_core.bus_reader import Reader
 from cabinscope_core.codec import Body, Message
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.redis_client import REDIS_ERRORS

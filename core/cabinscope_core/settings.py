@@ -24,6 +24,7 @@ from cabinscope_core.errors import InputError, invalid
 PREFIX = "CABINSCOPE_"
 
 Port = Annotated[int, Field(ge=1, le=65535)]
+Days = Annotated[float | None, Field(gt=0, allow_inf_nan=False)]
 Device = Literal["auto", "cpu", "cuda"]
 
 
@@ -62,9 +63,16 @@ class Settings(BaseModel):
     queue_clips: int = Field(default=16, ge=1)
     takeover_s: float = Field(default=30, gt=0)
 
+    keep_video_days: Days = None
+    keep_evidence_days: Days = None
+    keep_scores_days: Days = None
+    keep_speeds_days: Days = None
+    keep_trips_days: Days = None
+
     listen_host: str = "127.0.0.1"
     ingest_port: Port = 50051
     localization_port: Port = 50052
+    review_port: Port = 8642
     ingest_metrics_port: Port = 9461
     inference_metrics_port: Port = 9462
     fusion_metrics_port: Port = 9463
@@ -108,6 +116,11 @@ class Settings(BaseModel):
         """A path in the home folder. The folder holds drivers' video, so only its owner may enter."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.home.absolute() / name
+
+    @property
+    def has_database(self) -> bool:
+        """Whether these are the settings of a cluster, and not only of a client."""
+        return bool(self.database_url) or (self.home / "cabinscope.db").exists()
 
     def redis_password(self) -> str:
         """The cluster's own password, made on first use."""

@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import fsspec
 
 from cabinscope_core.errors import InputError, UnavailableError
-from cabinscope_core.files import building, remove_abandoned_drafts
+from cabinscope_core.files import building, open_nameless, remove_abandoned_drafts
 from cabinscope_core.settings import Settings
 
 _COMPLETE = "complete"
@@ -16,7 +17,7 @@ _COMPLETE = "complete"
 
 
 class Storage:
-    """Named, flat folders that never change. Each is made and read in `folder`, on this machine."""
+    """Named, flat folders whose files never change. Each is made and read in `folder`, on this machine."""
 
     def __init__(self, settings: Settings, kind: str) -> None:
         self.folder = settings.inside_home(kind)
@@ -40,11 +41,8 @@ class Storage:
 
     def fetch(self, name: str) -> Path:
         if self.is_remote and not (self.folder / name).exists():
-            with (
-                suppress(InputError),
-                building(self.folder / name) as draft,
-                _reaching(),
-            ):  # Another may get there first.
+            # Another process may get there first.
+            with suppress(InputError), building(self.folder / name) as draft, _reaching():
                 remote = {Path(each).name: each for each in self._files.ls(f"{self._root}/{name}", detail=False)}
                 remote.pop(_COMPLETE)
                 for file_name, path in remote.items():
@@ -56,10 +54,37 @@ class Storage:
         if self.is_remote:
             shutil.rmtree(self.folder / name, ignore_errors=True)
 
-    def remove(self, name: str) -> None:
-        shutil.rmtree(self.folder / name, ignore_errors=True)
+    def move_in(self, name: str, path: Path) -> None:
+        """Add one file to a folder that is read by `open` alone."""
         if self.is_remote:
-            with _reaching():
+            with path.open("rb") as file, _reaching():
+                self._files.makedirs(f"{self._root}/{name}", exist_ok=True)
+                self._files.pipe_file(f"{self._root}/{name}/{path.name}", file.read())
+            path.unlink()
+        else:
+            (self.folder / name).mkdir(exist_ok=True)
+            shutil.move(path, self.folder / name / path.name)
+
+    def paths(self, name: str) -> list[Path]:
+        """For `open`. A folder that is not there has none."""
+        if not self.is_remote:
+            return list((self.folder / name).glob("*"))
+        with _reaching():
+            return [self.folder / name / Path(each).name for each in self._files.glob(f"{self._root}/{name}/*")]
+
+    def open(self, path: Path) -> BinaryIO:
+        """Read a file where it lies, with no copy on this machine."""
+        if not self.is_remote:
+            return open_nameless(path)
+        with _reaching():
+            file: BinaryIO = self._files.open(f"{self._root}/{path.relative_to(self.folder)}", block_size=1 << 20)
+        return file
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder / name)
+        if self.is_remote:
+            with _reaching(), suppress(FileNotFoundError):
                 self._files.rm(f"{self._root}/{name}", recursive=True)
 
 

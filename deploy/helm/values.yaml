@@ -2,10 +2,10 @@
 image: ""
 
 # A Secret whose keys become environment variables: CABINSCOPE_DATABASE_URL, CABINSCOPE_REDIS_URL,
-# CABINSCOPE_STORAGE_URL, and the storage's credentials.
+# CABINSCOPE_STORAGE_URL, the storage's credentials, and any other setting, such as CABINSCOPE_KEEP_VIDEO_DAYS.
 secret: ""
 
-# A Secret of the type kubernetes.io/tls, for the two gRPC services.
+# A Secret of the type kubernetes.io/tls, for the two gRPC services and the review page.
 tlsSecret: ""
 
 # Where live cameras may be, as CIDRs. It is both Cabinscope's own limit and the network policy's.
@@ -33,6 +33,10 @@ services:
     apiPort: 50052
     metricsPort: 9464
     resources: {requests: {cpu: 1, memory: 512Mi}, limits: {memory: 2Gi}}
+  review:
+    replicas: 1
+    apiPort: 8642
+    resources: {requests: {cpu: 1, memory: 512Mi}, limits: {memory: 2Gi}}
 
 # TorchServe runs beside each inference replica, in the same pod, and listens on that pod's loopback alone.
 torchserve:
@@ -48,7 +52,7 @@ autoscaling:
   clipsPerReplica: 16
 
 networkPolicy:
-  # Who may call the gRPC services, and who may scrape. An empty list of clients means anyone.
+  # Who may reach the gRPC services and the review page, and who may scrape. An empty list of clients means anyone.
   clients: []
   scrapers: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
   # The ports that every pod may reach: DNS, HTTPS (storage and the model hub), PostgreSQL and Redis.

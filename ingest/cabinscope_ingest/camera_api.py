@@ -4,8 +4,9 @@ from contextlib import suppress
 
 import grpc
 
-from cabinscope_core import api
 from cabinscope_core.access import Access
+from cabinscope_core.api.cameras import camera_from, status_message
+from cabinscope_core.api.trips import trip_message
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.database import Database, cameras
 from cabinscope_core.database.tokens import Scope
@@ -28,7 +29,7 @@ class CameraApi(cameras_pb2_grpc.CameraServiceServicer):
             _check_vehicle(request.vehicle_id)
             check_id("driver_id", request.driver_id)
             check_names([view_name(each.name) for each in request.cameras])
-            added = [api.camera_from(each) for each in request.cameras]
+            added = [camera_from(each) for each in request.cameras]
             for camera in added:
                 with suppress(UnavailableError):  # A name may come to be known; each connection checks again.
                     self._networks.pinned(camera.url)
@@ -45,14 +46,12 @@ class CameraApi(cameras_pb2_grpc.CameraServiceServicer):
                         db, tenant, request.vehicle_id, driver_id, list(wanted.values()), bundle.id
                     )
             assert trip is not None
-            return pb.AddCamerasResponse(trip=api.trip_message(trip))
+            return pb.AddCamerasResponse(trip=trip_message(trip))
 
     def ListCameras(self, request: pb.ListCamerasRequest, context: grpc.ServicerContext) -> pb.ListCamerasResponse:
         with self._access.call(context, Scope.ADMIN) as tenant, self._database.reading() as db:
             check_id("vehicle_id", request.vehicle_id)
-            return pb.ListCamerasResponse(
-                cameras=map(api.status_message, cameras.statuses(db, tenant, request.vehicle_id))
-            )
+            return pb.ListCamerasResponse(cameras=map(status_message, cameras.statuses(db, tenant, request.vehicle_id)))
 
     def RemoveCameras(
         self, request: pb.RemoveCamerasRequest, context: grpc.ServicerContext
@@ -66,7 +65,7 @@ class CameraApi(cameras_pb2_grpc.CameraServiceServicer):
                 raise NotFoundError(f"the vehicle has no camera {min(unknown)}")
             kept = [each for each in cameras.of_trip(db, trip.trip_id) if each.name not in removed]
             cameras.replace_all(db, tenant, trip.vehicle_id, trip.driver_id, kept, trip.bundle_id)
-            return pb.RemoveCamerasResponse(closed_trip=api.trip_message(trip))
+            return pb.RemoveCamerasResponse(closed_trip=trip_message(trip))
 
 
 def _check_vehicle(vehicle_id: str) -> None:

@@ -83,7 +83,7 @@ class OnDemand:
 
     def __init__(self, packets: Iterator[Packet], decoder: Decoder) -> None:
         self._packets, self._decoder = packets, decoder
-        self._newest = _Place(0, -math.inf)
+        self._newest = self._shown = _Place(0, -math.inf)
         self._unshown: list[_Place] = []
         self._undecoded: deque[tuple[_Place, Packet]] = deque()
         self._decoded: deque[tuple[_Place, VideoFrame | Reason]] = deque()
@@ -97,8 +97,12 @@ class OnDemand:
                 pass
             if not self._unshown:
                 return
-            place = heapq.heappop(self._unshown)
+            self._shown = place = heapq.heappop(self._unshown)
             yield place.clock_s, partial(self._frame, place)
+
+    def pass_over(self) -> None:
+        """None of the frames so far will be asked for."""
+        self._jump_to_key_frame(self._shown)
 
     def _read(self) -> bool:
         if (packet := next(self._packets, None)) is None:
@@ -116,7 +120,9 @@ class OnDemand:
         return True
 
     def _frame(self, wanted: _Place) -> VideoFrame | Reason:
-        self._jump_to_key_frame(wanted)
+        # With gradual refresh, only the first of the packets that are marked as key frames is a whole picture.
+        if self._whole_key_frames > 1:
+            self._jump_to_key_frame(wanted)
         for _ in range(len(self._undecoded) + MAX_REORDER):
             if (self._decoded and self._decoded[-1][0] >= wanted) or not self._decode_next(wanted):
                 break
@@ -127,9 +133,7 @@ class OnDemand:
         return near[0] if near else Reason.DAMAGED
 
     def _jump_to_key_frame(self, wanted: _Place) -> None:
-        # With gradual refresh, only the first of the packets that are marked as key frames is a whole picture.
-        keys = [place for place, packet in self._undecoded if packet.is_keyframe and place <= wanted]
-        if keys and self._whole_key_frames > 1:
+        if keys := [place for place, packet in self._undecoded if packet.is_keyframe and place <= wanted]:
             self._undecoded = deque(each for each in self._undecoded if each[0] >= keys[-1])
             self._decoder.codec.flush_buffers()
 

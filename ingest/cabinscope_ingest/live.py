@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from cabinscope_core.cameras import Camera
@@ -25,8 +26,12 @@ def cut_live(
     started_at: float,
     closed_at: Callable[[], float | None],
     checked: Callable[[str], str] = str,
+    spool: Path | None = None,
 ) -> Generator[Clip | Connection | TripEnd, None, None]:
-    """Times are Unix times. The trip ends when `closed_at` gives one. Each URL goes through `checked` before use."""
+    """Times are Unix times. The trip ends when `closed_at` gives one.
+
+    Each URL goes through `checked` before use, and the video is written in pieces to `spool`.
+    """
     inbox: SimpleQueue[Sampled | Connection] = SimpleQueue()
     stopping = threading.Event()
     aligner.absent = {camera.name for camera in cameras}
@@ -37,7 +42,7 @@ def cut_live(
         return time.time() - started_at - (window + 0.5) * track.hop_s - reach_s - wait_s
 
     for camera in cameras:
-        Receiver(camera, aligner, started_at, inbox, stopping, checked).start()
+        Receiver(camera, aligner, started_at, inbox, stopping, checked, spool).start()
     try:
         while (until := closed_at()) is None:
             with suppress(Empty):

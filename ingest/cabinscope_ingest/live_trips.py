@@ -16,6 +16,7 @@ from cabinscope_core.views import MAX_DURATION_S
 from cabinscope_core.windows import Clip, Fused, Reason, TripEnd
 from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.claims import Claims
+from cabinscope_ingest.evidence import spool
 from cabinscope_ingest.live import STALE_AFTER_S, cut_live
 from cabinscope_ingest.networks import CameraNetworks
 from cabinscope_ingest.receiving import Connection
@@ -53,7 +54,10 @@ class LiveTrips:
             trip, sources = trips.get(db, progress.tenant, trip_id), cameras.of_trip(db, trip_id)
         started_at = trip.created_at.timestamp()
         aligner = Aligner(self._service.bundles.get(trip.bundle_id).manifest, trip.views, progress.windows_done)
-        items = cut_live(sources, aligner, started_at, lambda: self._closed_at.get(trip_id), self._networks.pinned)
+        (folder := spool(self._service.settings) / trip_id).mkdir(parents=True, exist_ok=True)
+        items = cut_live(
+            sources, aligner, started_at, lambda: self._closed_at.get(trip_id), self._networks.pinned, folder
+        )
         with closing(items):
             for item in items:
                 if self._service.stopping.is_set():

@@ -31,6 +31,13 @@ class Converter:
         upright = np.rot90(cast(Pixels, scaled.to_ndarray()), turns)[:, :: -1 if self._placement.mirror else 1]
         return cast(Pixels, cv2.resize(upright[top : top + rows, left : left + columns], (width, height)))
 
+    def in_proportion(self, frame: VideoFrame, longest_side: int) -> Pixels:
+        """The view's own crop, never enlarged. Its sides are even, as encoders need."""
+        (width, height), crop = self.upright_size(frame), self._placement.crop
+        sides = width * crop.width, height * crop.height
+        scale = min(1, longest_side / max(sides))
+        return self.picture(frame, crop, *(max(2, 2 * round(side * scale / 2)) for side in sides))
+
     def upright_size(self, frame: VideoFrame) -> tuple[int, int]:
         return _turned(frame.width, frame.height, self._turns(frame))
 

@@ -4,8 +4,10 @@ import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from itertools import dropwhile
+from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -15,6 +17,8 @@ from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import CabinscopeError
 from cabinscope_core.windows import Reason
 from cabinscope_ingest.aligning import Aligner, Sampled, ViewSampler
+from cabinscope_ingest.decoding import Packet
+from cabinscope_ingest.pieces import PieceWriter
 from cabinscope_ingest.reading import packets_of, shots
 from cabinscope_ingest.video import open_stream
 
@@ -51,20 +55,20 @@ class ArrivalClock:
 
     def __init__(self, now_s: Callable[[], float]) -> None:
         self._now_s = now_s
-        self._shift_s, self._asked_s = math.inf, now_s()
+        self.shift_s, self._asked_s = math.inf, now_s()
         self._on_time_s = self._asked_s
 
     def __call__(self, clock_s: float | None) -> float:
         now_s = self._now_s()
         if clock_s is None:
             return now_s
-        self._shift_s = min(self._shift_s + MAX_DRIFT * (now_s - self._asked_s), now_s - clock_s)
+        self.shift_s = min(self.shift_s + MAX_DRIFT * (now_s - self._asked_s), now_s - clock_s)
         self._asked_s = now_s
-        if now_s - (clock_s + self._shift_s) <= MAX_LAG_S:
+        if now_s - (clock_s + self.shift_s) <= MAX_LAG_S:
             self._on_time_s = now_s
         elif now_s - self._on_time_s > MAX_LAGGING_FOR_S:
             raise FallenBehindError("the video fell behind")
-        return clock_s + self._shift_s
+        return clock_s + self.shift_s
 
 
 class Receiver(threading.Thread):
@@ -76,11 +80,12 @@ class Receiver(threading.Thread):
         inbox: "SimpleQueue[Sampled | Connection]",
         stopping: threading.Event,
         checked: Callable[[str], str] = str,
+        spool: Path | None = None,
     ) -> None:
         super().__init__(daemon=True)
         self._camera, self._aligner, self._inbox, self._stopping = camera, aligner, inbox, stopping
         self._zero = started_at - (camera.offset_s or 0)
-        self._checked = checked
+        self._checked, self._spool = checked, spool
         self._problem: str | None = None
 
     def run(self) -> None:
@@ -96,9 +101,13 @@ class Receiver(threading.Thread):
     def receive(self) -> str:
         """One connection, to its end. Returns why it ended."""
         try:
-            with open_stream(self._checked(self._camera.url)) as video:
+            with open_stream(self._checked(self._camera.url)) as video, ExitStack() as stack:
                 clock, sampler = ArrivalClock(lambda: time.time() - self._zero), None
-                packets = dropwhile(lambda packet: not packet.is_keyframe, packets_of(video))
+                packets: Iterator[Packet] = dropwhile(lambda packet: not packet.is_keyframe, packets_of(video))
+                if self._spool:
+                    writer = PieceWriter(self._spool, self._camera.name, video, lambda: clock.shift_s)
+                    packets = writer.passing(packets)
+                    stack.callback(writer.flush)
                 for shot in shots(video, packets, lambda clock_s: max(0, clock(clock_s))):
                     if self._stopping.is_set():
                         break

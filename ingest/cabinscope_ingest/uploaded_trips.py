@@ -16,6 +16,7 @@ from cabinscope_core.bus import Claim, Stream
 from cabinscope_core.codec import Message, encode
 from cabinscope_core.database import Database, scores, trips
 from cabinscope_core.errors import InputError, LimitError
+from cabinscope_core.files import open_nameless
 from cabinscope_core.results import Status
 from cabinscope_core.service import Service
 from cabinscope_core.storage import Storage
@@ -59,6 +60,10 @@ class UploadedTrips:
             with self._database.writing() as db:
                 trips.update(db, trip_id, status=Status.FAILED, error=str(error))
             return False
+        except FileNotFoundError:
+            with self._database.writing() as db:  # If it has been erased, there is no row to change.
+                trips.update(db, trip_id, status=Status.FAILED, error="its video is missing from the storage")
+            return False
         finally:
             self._storage.release(trip_id)
 
@@ -68,7 +73,9 @@ class UploadedTrips:
                 return False  # It finished between the listing and the claim.
             views, stored = trips.views(db, trip_id, self._storage.folder / trip_id), scores.stored(db, trip_id)
         self._storage.fetch(trip_id)
-        with closing(cut(views, self._service.bundles.get(progress.bundle_id).manifest, uploaded=True)) as items:
+        with closing(
+            cut(views, self._service.bundles.get(progress.bundle_id).manifest, storage=open_nameless)
+        ) as items:
             for item in items:
                 if self._service.stopping.is_set():
                     return False

@@ -3,31 +3,29 @@
 import errno
 import shutil
 import uuid
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
 import grpc
 
-from cabinscope_core import api
 from cabinscope_core.access import Access
+from cabinscope_core.api.trips import speed_from, trip_message
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.bundle_store import BundleStore
-from cabinscope_core.database import Database, trips
+from cabinscope_core.database import Database, cameras, speeds, trips
 from cabinscope_core.database.tokens import Scope
-from cabinscope_core.errors import InputError, LimitError
-from cabinscope_core.files import building
+from cabinscope_core.errors import InputError, LimitError, NotFoundError
+from cabinscope_core.files import building, open_nameless
 from cabinscope_core.results import Trip
 from cabinscope_core.rpc import check_id
+from cabinscope_core.speeds import check_within, checked
 from cabinscope_core.storage import Storage
-from cabinscope_core.views import View, check_file_count, view_name
+from cabinscope_core.views import check_file_count, view_name
 from cabinscope_ingest.cutting import inspect
+from cabinscope_ingest.upload_files import Requests, receive
 from cabinscope_protos.v1 import ingest_pb2, ingest_pb2_grpc
 
 SPARE_BYTES = 256 << 20
 """Uploads leave this much of the disk to the database."""
-
-Requests = Iterator[ingest_pb2.UploadTripRequest]
 
 
 class Uploads(ingest_pb2_grpc.IngestServiceServicer):
@@ -54,7 +52,21 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
                 trip, bundle = trips.with_request_id(db, tenant, first.header.request_id), self._bundles.live(db)
             trip = trip or self._receive(tenant, first.header, request_iterator, bundle)
             self._on_trip()
-            return ingest_pb2.UploadTripResponse(trip=api.trip_message(trip))
+            return ingest_pb2.UploadTripResponse(trip=trip_message(trip))
+
+    def AddSpeedSamples(
+        self, request: ingest_pb2.AddSpeedSamplesRequest, context: grpc.ServicerContext
+    ) -> ingest_pb2.AddSpeedSamplesResponse:
+        with self._access.call(context, Scope.UPLOAD) as tenant, self._database.writing() as db:
+            if not (whose := request.trip_id or request.vehicle_id):
+                raise InputError("speed samples need a trip_id or a vehicle_id")
+            check_id("an id", whose)
+            if not (trip := trips.get(db, tenant, whose) if request.trip_id else cameras.open_trip(db, tenant, whose)):
+                raise NotFoundError("the vehicle has no live camera")
+            trips.progress(db, [trip.trip_id], lock=True)  # No segment of it ends until these can be seen.
+            samples = checked(speed_from(each, trip.created_at if trip.live else None) for each in request.samples)
+            speeds.add(db, trip.trip_id, samples)
+            return ingest_pb2.AddSpeedSamplesResponse()
 
     def _check(self, header: ingest_pb2.TripHeader, bundle: Bundle) -> None:
         bundle.manifest.sources([view_name(view.name) for view in header.views])
@@ -73,12 +85,9 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
         trip_id = uuid.uuid4().hex
         try:
             with building(self._storage.folder / trip_id) as draft:
-                views = [_view(each, draft) for each in header.views]
-                _write(
-                    requests,
-                    {view.name: _Files(view, each.file_sizes) for view, each in zip(views, header.views, strict=True)},
-                )
-                duration_s = inspect(views, bundle.manifest, uploaded=True)
+                views, samples = receive(header, requests, draft)
+                duration_s = inspect(views, bundle.manifest, storage=open_nameless)
+                check_within(samples, duration_s)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise LimitError("the server's disk has no room for this upload") from error
@@ -92,7 +101,7 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
             if twin := trips.with_request_id(db, tenant, header.request_id):
                 self._storage.remove(trip_id)
                 return twin
-            return trips.add(
+            trip = trips.add(
                 db,
                 tenant,
                 trip_id,
@@ -103,44 +112,5 @@ class Uploads(ingest_pb2_grpc.IngestServiceServicer):
                 driver_id=header.driver_id,
                 duration_s=duration_s,
             )
-
-
-def _view(message: ingest_pb2.View, folder: Path) -> View:
-    name = view_name(message.name)
-    first, *later = (folder / f"{name}.{part}" for part in range(len(message.file_sizes)))
-    stream = message.stream if message.HasField("stream") else None
-    return View(first, name, later=tuple(later), stream=stream, **api.placement_from(message.placement))
-
-
-class _Files:
-    """Splits one view's bytes into its files."""
-
-    def __init__(self, view: View, sizes: Sequence[int]) -> None:
-        self.total = self.missing = sum(sizes)
-        self._unfilled = deque(zip(view.paths, sizes, strict=True))
-
-    def write(self, data: memoryview) -> None:
-        self.missing -= len(data)
-        while data:
-            path, room = self._unfilled.popleft()
-            with path.open("ab") as file:
-                file.write(data[:room])
-            if room > len(data):
-                self._unfilled.appendleft((path, room - len(data)))
-            data = data[room:]
-
-
-def _write(requests: Requests, views: Mapping[str, _Files]) -> None:
-    for request in requests:
-        if not request.HasField("chunk"):
-            raise InputError("only chunks may follow the header")
-        if (name := view_name(request.chunk.view)) not in views:
-            raise InputError(f"unknown view {name}: the header has {', '.join(views)}")
-        if len(data := request.chunk.data) > views[name].missing:
-            raise InputError(f"view {name}: more bytes came than the {views[name].total} in the header")
-        views[name].write(memoryview(data))
-    for name, files in views.items():
-        if files.missing:
-            raise InputError(
-                f"view {name}: the upload ended after {files.total - files.missing} of {files.total} bytes"
-            )
+            speeds.add(db, trip_id, samples)
+            return trip

@@ -1,7 +1,6 @@
 """Opens a file or a camera's stream, and refuses early what can never give a result."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,6 +13,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from cabinscope_core.errors import InputError, LimitError
+from cabinscope_core.files import open_nameless
 from cabinscope_core.views import MAX_DURATION_S, size_of
 
 MAX_PIXELS = 8192 * 4320
@@ -23,6 +23,8 @@ SILENCE_S = 5
 # Formats that hold their own frames. Playlists and concat scripts name other files, so they are not here.
 CONTAINERS = "asf,avi,dhav,dv,flv,ifv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
 BARE_STREAMS = "av1,h264,hevc,m4v,mpegvideo,obu,vvc"
+
+Opener = Callable[[Path], BinaryIO]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Video:
         """Whether each packet holds one frame and says when it is shown."""
         timed = self.container.format.name.startswith(("mov", "matroska", "mpegts", "flv", "rtsp"))
         return timed and self.stream.codec_context.name in ("h264", "hevc")
+
+    @property
+    def can_seek(self) -> bool:
+        """Whether it has an index, and a clock that never goes back."""
+        return self.container.format.name.startswith(("mov", "matroska", "avi"))
 
     @property
     def claimed_s(self) -> float | None:
@@ -84,17 +91,20 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path, stream: int | None = None, name: str | None = None) -> Iterator[Video]:
+def open_video(
+    path: Path, stream: int | None = None, name: str | None = None, opener: Opener | None = None
+) -> Iterator[Video]:
     name = name or str(path)
-    size_of(path)
+    if not opener:
+        size_of(path)
     options = {
         "format_whitelist": f"{CONTAINERS},{BARE_STREAMS}",
         "protocol_whitelist": "none",
         "max_pixels": str(4 * MAX_PIXELS),  # Probing must get far enough for the refusal to name the size.
     }
-    # FFmpeg gets a nameless file: a name could look like a URL, and would sway its guess at the format.
-    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
-        opening = os.pread(file.fileno(), 8, 0)
+    with (opener or open_nameless)(path) as file:
+        opening = file.read(8)
+        file.seek(0)
         if opening.startswith(b"RIFF"):  # Read AVI by its index, so that lost frames do not pull later ones forward.
             options["fflags"] = "+sortdts"
         try:

@@ -1,45 +1,36 @@
 """The gRPC service that serves trips and segments from the database."""
 
-import threading
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import grpc
 
-from cabinscope_core import api
 from cabinscope_core.access import Access
-from cabinscope_core.database import Database, findings, trips
+from cabinscope_core.api.filters import filter_from
+from cabinscope_core.api.segments import segment_message, unobserved_message
+from cabinscope_core.api.times import seconds
+from cabinscope_core.api.trips import trip_message
+from cabinscope_core.bundle_store import BundleStore
+from cabinscope_core.database import Database, events, segments, trip_lists, trips, unobserved
 from cabinscope_core.database.tokens import Scope
-from cabinscope_core.errors import InputError, LimitError, NoResultError, UnavailableError
-from cabinscope_core.results import SegmentEvent, SegmentFilter, Status
-from cabinscope_core.rpc import MAX_CALLS, check_id
+from cabinscope_core.errors import InputError, NoResultError
+from cabinscope_core.results import Status
+from cabinscope_core.rpc import check_id
+from cabinscope_localization.timelines import timeline
+from cabinscope_localization.watching import Watchers
 from cabinscope_protos.v1 import localization_pb2 as pb
 from cabinscope_protos.v1 import localization_pb2_grpc
 
 DEFAULT_PAGE, MAX_PAGE = 100, 1000
-MAX_LABELS = 1000
-MAX_WATCHERS = MAX_CALLS - 56
-"""Watchers stay for good, so they must leave room for other calls."""
-LOOK_EVERY_S = 0.5
-"""How soon a watcher sees what another replica stored."""
 
 
 class Queries(localization_pb2_grpc.LocalizationServiceServicer):
-    def __init__(self, access: Access, database: Database, stopping: threading.Event) -> None:
-        self._access, self._database, self._stopping = access, database, stopping
-        self._news: dict[str, threading.Event] = {}
-        self._watchers: Counter[str] = Counter()
-        self._counting = threading.Lock()
-
-    def wake_watchers(self, tenant: str) -> None:
-        if news := self._news.pop(tenant, None):
-            news.set()
+    def __init__(self, access: Access, database: Database, bundles: BundleStore, watchers: Watchers) -> None:
+        self._access, self._database, self._bundles, self._watchers = access, database, bundles, watchers
 
     def GetTrip(self, request: pb.GetTripRequest, context: grpc.ServicerContext) -> pb.GetTripResponse:
         with self._access.call(context, Scope.READ) as tenant, self._database.reading() as db:
             check_id("trip_id", request.trip_id)
-            return pb.GetTripResponse(trip=api.trip_message(trips.get(db, tenant, request.trip_id)))
+            return pb.GetTripResponse(trip=trip_message(trips.get(db, tenant, request.trip_id)))
 
     def GetTripResult(
         self, request: pb.GetTripResultRequest, context: grpc.ServicerContext
@@ -49,74 +40,55 @@ class Queries(localization_pb2_grpc.LocalizationServiceServicer):
             trip = trips.get(db, tenant, request.trip_id)
             if trip.status is Status.FAILED or (trip.status is Status.PROCESSING and not request.so_far):
                 raise NoResultError(trip.error or f"trip {trip.trip_id} is still being processed")
-            ended = findings.events_after(db, tenant, 0, SegmentFilter(trip.trip_id), limit=None, only_ended=True)
             return pb.GetTripResultResponse(
-                trip=api.trip_message(trip),
-                segments=map(api.segment_message, sorted(ended, key=lambda each: each.segment.start_s)),
-                unobserved=map(api.unobserved_message, findings.unobserved_in(db, trip.trip_id)),
+                trip=trip_message(trip),
+                segments=map(segment_message, segments.of_trip(db, trip.trip_id)),
+                unobserved=map(unobserved_message, unobserved.of_trip(db, trip.trip_id)),
             )
+
+    def GetTimeline(self, request: pb.GetTimelineRequest, context: grpc.ServicerContext) -> pb.GetTimelineResponse:
+        with self._access.call(context, Scope.READ) as tenant, self._database.reading() as db:
+            check_id("trip_id", request.trip_id)
+            trip = trips.get(db, tenant, request.trip_id)
+            start_s, end_s = seconds(request.start_offset), seconds(request.end_offset) or trip.processed_s
+            return timeline(db, trip, self._bundles.get(trip.bundle_id), max(0, start_s), min(end_s, trip.processed_s))
+
+    def ListTrips(self, request: pb.ListTripsRequest, context: grpc.ServicerContext) -> pb.ListTripsResponse:
+        with self._access.call(context, Scope.READ) as tenant, self._database.reading() as db:
+            wanted, size = filter_from(request.filter), _page_size(request.page_size)
+            page, token = trip_lists.page(db, tenant, wanted, request.page_token, size)
+            counts = segments.unreviewed_counts(db, tenant, [trip.trip_id for trip in page])
+            return pb.ListTripsResponse(trips=map(trip_message, page), next_page_token=token, unreviewed_counts=counts)
 
     def ListSegments(self, request: pb.ListSegmentsRequest, context: grpc.ServicerContext) -> pb.ListSegmentsResponse:
         with self._access.call(context, Scope.READ) as tenant, self._database.reading() as db:
-            if request.page_size < 0:
-                raise InputError("page_size cannot be negative")
-            size = min(request.page_size or DEFAULT_PAGE, MAX_PAGE)
-            position = findings.position_of(db, tenant, request.page_token) if request.page_token else 0
-            page = findings.events_after(db, tenant, position, _filter(request.filter), limit=size + 1, only_ended=True)
+            wanted, size = filter_from(request.filter), _page_size(request.page_size)
+            past = events.position_of(db, tenant, request.page_token) if request.page_token else None
+            page = segments.page(db, tenant, wanted, past, size + 1, newest_first=request.newest_first)
             return pb.ListSegmentsResponse(
-                segments=map(api.segment_message, page[:size]),
-                next_page_token=page[size - 1].cursor if len(page) > size else "",
+                segments=(segment_message(segment) for _, segment in page[:size]),
+                next_page_token=events.cursor_at(tenant, page[size - 1][0]) if len(page) > size else "",
             )
 
     def WatchSegments(
         self, request: pb.WatchSegmentsRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.WatchSegmentsResponse]:
-        with self._access.call(context, Scope.READ) as tenant, self._watching(tenant):
-            wanted = _filter(request.filter)
+        with self._access.call(context, Scope.READ) as tenant, self._watchers.place_for(tenant):
+            wanted = filter_from(request.filter)
             with self._database.reading() as db:
-                position = 0 if request.from_start else findings.last_position(db, tenant)
-                position = findings.position_of(db, tenant, request.cursor) if request.cursor else position
-            yield pb.WatchSegmentsResponse(cursor=findings.cursor_at(tenant, position))
-            while context.is_active():
-                if self._stopping.is_set():
-                    raise UnavailableError("the server is stopping; resume from the last cursor")
-                news = self._news.setdefault(tenant, threading.Event())  # Before the query, so that none is missed.
-                self._access.tenant(context, Scope.READ)  # The token may have been revoked.
-                page, position = self._next_page(tenant, position, wanted)
+                position = 0 if request.from_start else events.last_position(db, tenant)
+                position = events.position_of(db, tenant, request.cursor) if request.cursor else position
+            yield pb.WatchSegmentsResponse(cursor=events.cursor_at(tenant, position))
+            for page in self._watchers.pages(tenant, position, wanted, request.reviews):
+                if not context.is_active():
+                    return
+                self._access.grant(context, Scope.READ)  # The token may have been revoked.
                 for event in page:
                     kind = pb.EventKind.Value(f"EVENT_KIND_{event.kind.name}")
-                    yield pb.WatchSegmentsResponse(cursor=event.cursor, kind=kind, segment=api.segment_message(event))
-                if len(page) < MAX_PAGE:
-                    news.wait(LOOK_EVERY_S)
-
-    def _next_page(self, tenant: str, position: int, wanted: SegmentFilter) -> tuple[list[SegmentEvent], int]:
-        """Also gives where to go on from, which is past whatever the filter left out."""
-        with self._database.reading() as db:
-            if (newest := findings.last_position(db, tenant)) == position:
-                return [], position
-            page = findings.events_after(db, tenant, position, wanted, limit=MAX_PAGE)
-            reached = findings.position_of(db, tenant, page[-1].cursor) if page else position
-        return page, reached if len(page) == MAX_PAGE else max(reached, newest)
-
-    @contextmanager
-    def _watching(self, tenant: str) -> Iterator[None]:
-        with self._counting:
-            if self._watchers.total() >= MAX_WATCHERS or self._watchers[tenant] >= MAX_WATCHERS // 2:
-                raise LimitError(f"a server takes {MAX_WATCHERS} watchers, and half of that from one tenant")
-            self._watchers[tenant] += 1
-        try:
-            yield
-        finally:
-            with self._counting:
-                self._watchers[tenant] -= 1
+                    yield pb.WatchSegmentsResponse(cursor=event.cursor, kind=kind, segment=segment_message(event))
 
 
-def _filter(message: pb.SegmentFilter) -> SegmentFilter:
-    if len(message.labels) > MAX_LABELS:
-        raise LimitError(f"a filter may name at most {MAX_LABELS} labels")
-    for text in (message.trip_id, message.vehicle_id, message.driver_id, message.track, *message.labels):
-        check_id("each text of a filter", text)
-    try:
-        return api.filter_from(message)
-    except ValueError as error:
-        raise InputError(f"the filter has a bad time: {error}") from error
+def _page_size(asked: int) -> int:
+    if asked < 0:
+        raise InputError("page_size cannot be negative")
+    return min(asked or DEFAULT_PAGE, MAX_PAGE)

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from cabinscope_core import metrics
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
-from cabinscope_core.database import Database, findings, scores, trips
+from cabinscope_core.database import Database, events, scores, speeds, trips, unobserved
 from cabinscope_core.results import EventKind, Segment, Status, Unobserved
 from cabinscope_core.windows import Fused, TripEnd
 from cabinscope_localization.localizer import Finding, Localizer
@@ -38,7 +38,7 @@ class Recorder:
     def record(self, messages: Sequence[Message[Fused | TripEnd]]) -> Recorded:
         captured_at = {message.trip_id: message.captured_at for message in messages}
         running: dict[str, Localizers] = {}
-        events: dict[str, list[tuple[str, EventKind, int, Segment]]] = {}
+        news: dict[str, list[tuple[str, EventKind, int, Segment]]] = {}
         with self._database.writing(in_turn=False) as db:
             unfinished, changes = trips.progress(db, captured_at, lock=True), {}
             _store(db, [message for message in messages if message.trip_id in unfinished], unfinished)
@@ -47,21 +47,22 @@ class Recorder:
                 localizers = self._cache.pop(trip_id, None) or localizers_for(self._bundles.get(progress.bundle_id))
                 for finding in _advance(db, progress, localizers):
                     if isinstance(finding, Unobserved):
-                        findings.add_unobserved(db, trip_id, finding)
+                        unobserved.add(db, trip_id, finding)
                     else:
-                        events.setdefault(progress.tenant, []).append((trip_id, *finding))
+                        segment = speeds.on(db, trip_id, finding.segment)
+                        news.setdefault(progress.tenant, []).append((trip_id, finding.kind, finding.number, segment))
                 changes[trip_id] = _changes(db, progress, localizers)
                 if changes[trip_id]["status"] is Status.PROCESSING:
                     running[trip_id] = localizers
             trips.update_all(db, changes)
-            for tenant, found in events.items():  # Last, since it holds up the tenant's other writers.
-                findings.add_events(db, tenant, found)
-        for trip_id, kind, *_ in chain.from_iterable(events.values()):
+            for tenant, found in news.items():  # Last, since it holds up the tenant's other writers.
+                events.add(db, tenant, found)
+        for trip_id, kind, *_ in chain.from_iterable(news.values()):
             metrics.CAPTURE_TO_SEGMENT.labels(kind).observe(time.time() - captured_at[trip_id])
         self._cache.update(running)
         while len(self._cache) > MAX_CACHED_TRIPS:
             del self._cache[next(iter(self._cache))]
-        return Recorded(set(events), [trip_id for trip_id in captured_at if trip_id not in running])
+        return Recorded(set(news), [trip_id for trip_id in captured_at if trip_id not in running])
 
 
 def _store(
@@ -96,7 +97,7 @@ def _changes(db: sa.Connection, progress: trips.Progress, localizers: Localizers
     """The new values for the trip's row."""
     status = Status.PROCESSING
     if progress.end and _has_all_windows(progress.end, localizers):
-        status = Status.PARTIAL if findings.unobserved_in(db, progress.trip_id) else Status.COMPLETE
+        status = Status.PARTIAL if unobserved.of_trip(db, progress.trip_id) else Status.COMPLETE
     return {
         "status": status,
         "windows_done": {track: localizer.windows for track, localizer in localizers.items()},

@@ -3,6 +3,7 @@
 import grpc
 import pytest
 import trustme
+from playwright.sync_api import expect
 
 from cabinscope import (
     Camera,
@@ -13,23 +14,27 @@ from cabinscope import (
     SegmentFilter,
     UnauthenticatedError,
     UnavailableError,
+    View,
 )
 from cabinscope.cluster.supervisor import Cluster
 from cabinscope_core.database import Database, tokens
 from cabinscope_core.settings import Settings
 from cabinscope_ingest.uploaded_trips import PER_TENANT
-from cabinscope_protos.v1 import cameras_pb2, ingest_pb2, localization_pb2
-from tests.support import videos
+from cabinscope_protos.v1 import cameras_pb2, ingest_pb2, localization_pb2, privacy_pb2, reviews_pb2
+from tests.support import stored, videos
 from tests.support.commands import refusal, run
 
 SCOPES = {
-    "UploadTrip": "upload",
-    **dict.fromkeys(("GetTrip", "GetTripResult", "ListSegments", "WatchSegments"), "read"),
-    **dict.fromkeys(("AddCameras", "ListCameras", "RemoveCameras"), "admin"),
+    **dict.fromkeys(("UploadTrip", "AddSpeedSamples"), ("upload",)),
+    **dict.fromkeys(
+        ("GetTrip", "GetTripResult", "GetTimeline", "ListTrips", "ListSegments", "WatchSegments"), ("read", "review")
+    ),
+    **dict.fromkeys(("ReviewSegment", "AddSegment", "MarkNormal"), ("review",)),
+    **dict.fromkeys(("AddCameras", "ListCameras", "RemoveCameras", "Erase"), ()),
 }
 METHODS = [
     method
-    for module in (ingest_pb2, cameras_pb2, localization_pb2)
+    for module in (ingest_pb2, cameras_pb2, privacy_pb2, localization_pb2, reviews_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 ]
@@ -49,9 +54,9 @@ def secured(tmp_path_factory, ball_bundle):
         yield cluster
 
 
-def token_for(cluster, tenant, *scopes):
+def token_for(cluster, tenant, *scopes, name=""):
     with Database(cluster.settings).writing() as db:
-        return tokens.create(db, tenant, scopes)
+        return tokens.create(db, tenant, scopes, name)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +70,8 @@ def tenants(secured):
 
 def status_of(cluster, method, token):
     """Of a call with an empty request."""
-    address = cluster.addresses.localization if "Localization" in method.full_name else cluster.addresses.ingest
+    is_query = method.containing_service.name in ("LocalizationService", "ReviewService")
+    address = cluster.addresses.localization if is_query else cluster.addresses.ingest
     with grpc.secure_channel(address, grpc.ssl_channel_credentials(cluster.settings.tls_ca.read_bytes())) as channel:
         call = channel.stream_stream(f"/{method.containing_service.full_name}/{method.name}")
         try:
@@ -78,12 +84,12 @@ def status_of(cluster, method, token):
 @pytest.mark.parametrize("method", METHODS, ids=lambda each: each.name)
 def test_every_method_needs_a_token_with_its_scope(secured, method):
     assert {status_of(secured, method, token) for token in (None, "cs_0_wrong")} == {"UNAUTHENTICATED"}
-    for scope in ("upload", "read", "admin"):
+    for scope in ("upload", "read", "review", "admin"):
         refused = status_of(secured, method, token_for(secured, "scoped", scope)) in (
             "PERMISSION_DENIED",
             "UNAUTHENTICATED",
         )
-        assert refused == (scope not in (SCOPES[method.name], "admin"))
+        assert refused == (scope not in (*SCOPES[method.name], "admin"))
 
 
 def test_no_call_or_cursor_crosses_tenants(secured, tenants, ball_video):
@@ -96,10 +102,18 @@ def test_no_call_or_cursor_crosses_tenants(secured, tenants, ball_video):
         lambda: other.trip(trip.trip_id),
         lambda: other.result(live.trip_id, so_far=True),
         lambda: other.remove_cameras("van"),
+        lambda: other.review(next(acme.segments()).segment_id, "dismissed"),
+        lambda: other.add_segment(trip.trip_id, "call", 0, 1),
+        lambda: other.mark_normal(trip.trip_id, 0, 1),
     ):
         with pytest.raises(NotFoundError):
             call()
     assert list(other.segments()) == list(other.segments(SegmentFilter(trip.trip_id))) == other.cameras() == []
+    assert (list(other.trips()), other.erase(driver_id="d").trip_ids, other.erase(trip_id=trip.trip_id).trip_ids) == (
+        [],
+        (),
+        (),
+    )
     assert other.add_cameras("van", [Camera(nobody, "rear")]).views == ("rear",)
     own = other.upload(ball_video, request_id="same")
     assert next(others_events).trip_id == own.trip_id != trip.trip_id
@@ -133,6 +147,32 @@ def test_a_token_is_stored_hashed_and_revoking_it_ends_its_watch(secured):
         next(line for line in run("token", "list", env=at_cluster).stdout.splitlines() if token_id in line).split()[-1]
         == "revoked"
     )
+
+
+def test_the_page_takes_the_same_tokens_and_shows_video_only_to_a_reviewer_of_that_tenant(secured, page, ball_video):
+    trip = stored.trip(secured.settings, [View(ball_video)], [("red_ball", 4, 8)], tenant="paged")
+    reader, reviewer = token_for(secured, "paged", "read"), token_for(secured, "paged", "review", name="night shift")
+
+    def sign_in(token):
+        page.get_by_label("Token").fill(token)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+    def video_status(token):
+        chunk, headers = {"tripId": trip.trip_id, "view": "cabin", "index": 0}, {"Authorization": f"Bearer {token}"}
+        return page.request.post(f"{secured.page}/api/Video", data=chunk, headers=headers).status
+
+    assert list(map(video_status, ("", reader, token_for(secured, "other", "admin"), reviewer))) == [401, 403, 404, 200]
+    page.goto(secured.page)
+    sign_in("cs_0_wrong")
+    expect(page.get_by_text("unknown or revoked")).to_be_visible()
+    sign_in(reader)
+    page.locator("#list a").click()
+    expect(page.get_by_text("Video needs a token")).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    sign_in(reviewer)
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#segment-facts")).to_contain_text("night shift")
 
 
 def test_a_client_without_tls_gets_nowhere(secured):

@@ -11,9 +11,13 @@ import pytest
 
 from cabinscope import Camera, InputError, NotFoundError, SegmentFilter
 from cabinscope.cluster.roles import SERVICES, Role
+from cabinscope_core.database import Database
+from cabinscope_core.storage import Storage
+from cabinscope_ingest.footage import Footage
 from tests.support import streams, videos
 from tests.support.commands import refusal, run, running
 from tests.support.streams import PASSWORD
+from tests.support.traces import traces
 from tests.support.waiting import eventually
 
 
@@ -193,3 +197,23 @@ def test_a_camera_cannot_name_a_local_file(client, url):
 def test_removing_what_is_not_there_is_an_error(client):
     with pytest.raises(NotFoundError):
         client.remove_cameras("no such van")
+
+
+def test_a_live_segment_has_its_video_and_speed_until_its_driver_is_erased(cluster, client, steady):
+    events = client.watch(SegmentFilter(vehicle_id="kept"))
+    trip = client.add_cameras("kept", [Camera(steady[0])], driver_id="live-driver")
+    client.add_speeds(trip.trip_id, [(0, 30), (30, 30), (60, 30)])
+    segment = next(each.segment for each in events if each.kind == "ended" and each.segment.start_s > 4)
+    with Database(cluster.settings).reading() as db:
+        footage = Footage(db, Storage(cluster.settings, "videos"), trip)
+
+    def has_ball():
+        pictures = list(footage.pictures("cabin", segment.start_s - 1.5, segment.end_s + 2, 1, 160))
+        return all(each is not None for each in pictures) and [each[48, 80, 1] < 40 for each in pictures]
+
+    ball = eventually(has_ball, 20)
+    assert (ball[0], ball[3], ball[-1], segment.top_speed_kmh) == (False, True, False, 30)
+    client.erase(trip_id=trip.trip_id)
+    (status,) = client.cameras("kept")
+    assert client.erase(driver_id="live-driver").disconnected_vehicles == ("kept",)
+    assert client.cameras("kept") == traces(cluster.settings.home, "live-driver", trip.trip_id, status.trip_id) == []

@@ -7,7 +7,8 @@ import redis
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cabinscope_core.bus import PARTITIONS, ClaimLostError, Reader, Stream
+from cabinscope_core.bus import PARTITIONS, ClaimLostError, Stream
+from cabinscope_core.bus_reader import Reader
 from cabinscope_core.codec import Message, decode, encode
 from cabinscope_core.windows import Clip, Reason, Scores, Source
 from tests.support.waiting import eventually

@@ -4,6 +4,7 @@ from alembic.migration import MigrationContext
 
 from cabinscope_core.database import Database, schema
 from cabinscope_core.errors import InputError
+from tests.support import format_1
 
 
 def test_migrations_build_the_schema(settings):
@@ -16,3 +17,7 @@ def test_a_database_from_a_newer_release_is_left_alone(settings):
         db.exec_driver_sql("UPDATE alembic_version SET version_num = '999'")
     with pytest.raises(InputError, match="newer Cabinscope"):
         Database(settings)
+
+
+def test_format_1_opens_whole(settings):
+    format_1.check_it_opens_whole(f"sqlite:///{settings.inside_home('cabinscope.db')}", settings)

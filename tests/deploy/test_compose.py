@@ -32,7 +32,7 @@ def test_no_container_is_root_or_without_a_health_check(services):
 
 def test_only_the_public_ports_are_published_and_only_on_loopback(services):
     published = {(port["host_ip"], port["target"]) for each in services.values() for port in each.get("ports", [])}
-    assert published == {("127.0.0.1", port) for port in (50051, 50052, 9090)}
+    assert published == {("127.0.0.1", port) for port in (50051, 50052, 8642, 9090)}
 
 
 def test_the_containers_settings_are_ones_that_exist(services, monkeypatch):

@@ -41,3 +41,9 @@ def test_inference_scales_on_backlog_and_only_ingest_reaches_cameras(rendered):
     cameras = rendered["NetworkPolicy", "fleet-cameras"]
     assert cameras["podSelector"]["matchLabels"]["app.kubernetes.io/component"] == "ingest"
     assert cameras["egress"] == [{"to": [{"ipBlock": {"cidr": "192.0.2.0/24"}}]}]
+
+
+def test_the_review_page_is_served_over_tls(rendered):
+    (container,) = rendered["Deployment", "fleet-review"]["template"]["spec"]["containers"]
+    assert "CABINSCOPE_TLS_CERT" in [each["name"] for each in container["env"]]
+    assert rendered["Service", "fleet-review"]["ports"][0]["port"] == Settings().review_port

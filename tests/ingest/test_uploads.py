@@ -1,5 +1,4 @@
 import shutil
-from functools import partial
 
 import grpc
 import pytest
@@ -12,7 +11,7 @@ from cabinscope_core.rpc import serving
 from cabinscope_core.storage import Storage
 from cabinscope_ingest.uploads import Uploads
 from cabinscope_protos.v1 import ingest_pb2_grpc
-from cabinscope_protos.v1.ingest_pb2 import DESCRIPTOR, UploadTripRequest
+from cabinscope_protos.v1.ingest_pb2 import UploadTripRequest
 from tests.support.waiting import eventually
 
 
@@ -84,14 +83,9 @@ def test_an_upload_that_the_disk_has_no_room_for_is_refused_before_it_is_read(se
     database, bundles, storage = Database(settings), BundleStore(settings), Storage(settings, "videos")
     bundles.start_with_one(database)
     uploads = Uploads(Access(settings, database), database, bundles, storage, 10**18, on_trip=pytest.fail)
-    service = {
-        DESCRIPTOR.services_by_name["IngestService"]: partial(
-            ingest_pb2_grpc.add_IngestServiceServicer_to_server, uploads
-        )
-    }
     too_large = header({"file_sizes": [shutil.disk_usage(storage.folder).free]})
     with (
-        serving(service, settings, settings.ingest_port),
+        serving([uploads], settings, settings.ingest_port),
         grpc.insecure_channel(f"127.0.0.1:{settings.ingest_port}") as channel,
     ):
         with pytest.raises(grpc.RpcError, match="disk has no room"):

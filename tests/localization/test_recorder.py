@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cabinscope_core.bundle import write_bundle
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
-from cabinscope_core.database import Database, findings, trips
+from cabinscope_core.database import Database, events, trips, unobserved
 from cabinscope_core.results import SegmentFilter
 from cabinscope_core.settings import Settings
 from cabinscope_core.views import View
@@ -39,9 +39,9 @@ def record(tmp_path_factory, request):
             recorder = replicas.setdefault(replica, Recorder(database, store))
             recorder.record([Message(trip_id, bundle.id, 0, body) for body in bodies])
         with database.reading() as db:
-            events = findings.events_after(db, "t", 0, SegmentFilter(trip_id), limit=None)
-            told = [(event.kind, event.segment_id.removeprefix(trip_id), event.segment) for event in events]
-            return trips.get(db, "t", trip_id).status, told, findings.unobserved_in(db, trip_id)
+            stored = events.after(db, "t", 0, SegmentFilter(trip_id), limit=None)
+            told = [(event.kind, event.segment_id.removeprefix(trip_id), event.segment) for event in stored]
+            return trips.get(db, "t", trip_id).status, told, unobserved.of_trip(db, trip_id)
 
     return run
 

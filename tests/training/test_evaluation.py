@@ -1,7 +1,6 @@
-from cabinscope_core.results import Result, Segment, Unobserved
+from cabinscope_core.results import Result, Segment, Span, Unobserved
 from cabinscope_training.datasets import Recording
 from cabinscope_training.evaluation import LabelFigures, Outcome, evaluate
-from cabinscope_training.labels import Span
 from tests.support import bundles
 
 

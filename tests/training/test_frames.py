@@ -1,10 +1,10 @@
 import numpy as np
 
+from cabinscope_core.results import Span
 from cabinscope_core.views import View
 from cabinscope_core.windows import Source
 from cabinscope_ingest.cutting import cut
 from cabinscope_training.frames import Reel
-from cabinscope_training.labels import Span
 from tests.support import bundles, videos
 
 

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cabinscope_core.errors import InputError
-from cabinscope_training.labels import Labelled, Span, read_labels
-from cabinscope_training.tables import Row
+from cabinscope_core.results import Span
+from cabinscope_core.tables import Row
+from cabinscope_training.labels import Labelled, read_labels
 
 HEADER = "recording,driver,label,start_s,end_s\n"
 CLEAN = HEADER + "a,Ann,normal,0,61.5\na,Ann,phone_call,61.5,75\n"

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cabinscope_core.results import Segment
-from cabinscope_training.labels import Span
+from cabinscope_core.results import Segment, Span
 from cabinscope_training.matching import Comparison, mean_average_precision, overlap_score
 
 

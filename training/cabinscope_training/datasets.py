@@ -10,9 +10,13 @@ from typing import Self
 from cabinscope_core.errors import InputError
 from cabinscope_core.files import visible_files
 from cabinscope_core.manifest import BACKGROUND_LABELS
+from cabinscope_core.results import Span
+from cabinscope_core.tables import snake_case
 from cabinscope_core.views import DEFAULT_VIEW, View, video_files, view_name
-from cabinscope_training.labels import Span, ai_city_video, read_labels
-from cabinscope_training.tables import snake_case
+from cabinscope_training.labels import ai_city_video, read_labels
+
+EXPORT_FILE = "export.json"
+"""Marks a folder of reviewed spans, between which nothing is known."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Recording:
 
 @dataclass(frozen=True)
 class Dataset:
-    """If no row has the background label, it fills the time between rows. Otherwise that time is unlabelled."""
+    """If no row has the background label, it fills the time between rows, except in an export."""
 
     recordings: tuple[Recording, ...]
     background: str
@@ -66,8 +70,8 @@ class Dataset:
         ]
         used = {span.label for recording in recordings for span in recording.spans}
         candidates = [snake_case(background)] if background else BACKGROUND_LABELS
-        if present := [label for label in candidates if label in used]:
-            return cls(tuple(recordings), present[0])
+        if (present := [label for label in candidates if label in used]) or (folder / EXPORT_FILE).exists():
+            return cls(tuple(recordings), (present or candidates)[0])
         filled = (replace(each, spans=tuple(each.spans_with(candidates[0]))) for each in recordings)
         return cls(tuple(filled), candidates[0])
 

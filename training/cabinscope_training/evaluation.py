@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import Labelling
-from cabinscope_core.results import Result, Segment
+from cabinscope_core.results import Result, Segment, Span
 from cabinscope_core.windows import Fused
 from cabinscope_training import matching
 from cabinscope_training.datasets import Recording
-from cabinscope_training.labels import Span
 
 UNOBSERVED, ENSEMBLE = "unobserved", "ensemble"
 _NONE = -1

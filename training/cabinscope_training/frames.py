@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cabinscope_core.manifest import Feed
+from cabinscope_core.results import Span
 from cabinscope_core.views import View
 from cabinscope_core.windows import Pixels
 from cabinscope_ingest.recordings import view_shots
 from cabinscope_ingest.sampling import Sample, Sampler
-from cabinscope_training.labels import Span
 
 
 @dataclass(frozen=True)

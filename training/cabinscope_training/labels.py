@@ -8,19 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cabinscope_core.errors import InputError
+from cabinscope_core.results import Span
+from cabinscope_core.tables import Row, read_rows, snake_case
 from cabinscope_training.presets import AI_CITY_2022_LABELS, AI_CITY_LABELS
-from cabinscope_training.tables import Row, read_rows, snake_case
 
 COLUMNS = ("recording", "driver", "label", "start_s", "end_s")
 _OTHER_NAMES = {"start": "start_s", "end": "end_s", "start_time": "start_s", "end_time": "end_s", "driver_id": "driver"}
 _AI_CITY_CLASSES = {"label_primary": AI_CITY_LABELS, "label_class_id": AI_CITY_2022_LABELS}
 _AI_CITY_NAME = re.compile(r"(dash|rear|right)[a-z_ ]*user_?id_(\d+)_(?:no_?audio_)?(\d+)(?:\.\w+)?", re.I)
-
-
-class Span(NamedTuple):
-    label: str
-    start_s: float
-    end_s: float
 
 
 @dataclass

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cabinscope_core.results import Segment
-from cabinscope_training.labels import Span
+from cabinscope_core.results import Segment, Span
 
 TOLERANCE_S = 10
 MAP_THRESHOLDS = (0.3, 0.5, 0.7)

@@ -8,6 +8,7 @@ from cabinscope_core.bundle import STARTER, Bundle
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import BRANCHES, Engagement, Ensemble, Feed, Track, Viterbi
 from cabinscope_core.model_specs import VideoMaeShape
+from cabinscope_core.tables import snake_case
 from cabinscope_core.views import WHOLE, View
 from cabinscope_ingest.video import open_video
 from cabinscope_training import recipes
@@ -16,7 +17,6 @@ from cabinscope_training.datasets import Dataset
 from cabinscope_training.options import Architecture, Options, Region
 from cabinscope_training.presets import DRIVING_ACTIVITIES, PAPER_VIEW_WEIGHTS
 from cabinscope_training.shortcuts import DROP_BELOW
-from cabinscope_training.tables import snake_case
 
 PAPER_FPS, PAPER_FRAMES = 30, 16
 _LARGE_WIDTH = 384

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from cabinscope_core.manifest import Labelling
-from cabinscope_core.results import Result, Segment
+from cabinscope_core.results import Result, Segment, Span
 from cabinscope_core.windows import Fused
 from cabinscope_localization.merging import top_two
 from cabinscope_training.evaluation import ReliabilityBin
-from cabinscope_training.labels import Span
 
 matplotlib.rcParams["text.parse_math"] = False  # Labels are users' text.
 

@@ -55,6 +55,15 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "SELECT pg_advisory_xact_lock(1)")
             yield connection
 
+    def compact(self) -> None:
+        """Leave nothing that was deleted in SQLite's files. Writers wait meanwhile."""
+        if self._engine.dialect.name == "sqlite":
+            with self._turn, self._engine.connect() as connection:
+                # Deleting overwrites a row, but not the copies that were left behind when its page split.
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise UnavailableError("a reader is holding the database's log open; try again")
+
 
 def upsert(db: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that can be told what to do on a conflict."""

@@ -35,3 +35,7 @@ def in_use(db: sa.Connection) -> set[str]:
     """The live bundle, a proposed one, and each on which an unfinished trip began."""
     begun = db.scalars(sa.select(trips.c.bundle_id).where(trips.c.status == Status.PROCESSING).distinct())
     return {*history(db)[:1], *proposed(db), *begun}
+
+
+def ever(db: sa.Connection) -> list[str]:
+    return list(db.scalars(sa.select(activations.c.bundle_id).distinct()))

@@ -47,3 +47,9 @@ def stored(db: sa.Connection, trip_id: str) -> set[tuple[str, int]]:
     """The track and index of each window that is there."""
     query = sa.select(scores.c.track, scores.c.window).where(scores.c.trip_id == trip_id)
     return {(track, index) for track, index in db.execute(query)}
+
+
+def at(db: sa.Connection, trip_id: str, track: str, windows: range) -> list[Fused]:
+    query = sa.select(scores.c.window, scores.c.reason, scores.c.arrays).order_by(scores.c.window)
+    query = query.where(scores.c.trip_id == trip_id, scores.c.track == track, scores.c.window.in_(list(windows)))
+    return [unpack_fused(track, *row) for row in db.execute(query)]

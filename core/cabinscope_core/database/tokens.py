@@ -14,10 +14,11 @@ from cabinscope_core.errors import NotFoundError
 
 
 class Scope(StrEnum):
-    """`admin` includes the other two."""
+    """`review` includes `read`, and `admin` includes them all."""
 
     UPLOAD = "upload"
     READ = "read"
+    REVIEW = "review"
     ADMIN = "admin"
 
 
@@ -29,14 +30,18 @@ class Grant(NamedTuple):
     scopes: tuple[str, ...]
     created_at: float
     revoked: bool
+    name: str
+
+    def allows(self, scope: Scope) -> bool:
+        return bool({scope, Scope.ADMIN, *[Scope.REVIEW] * (scope is Scope.READ)} & set(self.scopes))
 
 
-def create(db: sa.Connection, tenant: str, scopes: Collection[Scope]) -> str:
+def create(db: sa.Connection, tenant: str, scopes: Collection[Scope], name: str = "") -> str:
     """The new token, which cannot be had again."""
     token_id = secrets.token_hex(4)
     token = f"cs_{token_id}_{secrets.token_urlsafe(32)}"
     row = {"token_id": token_id, "tenant": tenant, "scopes": sorted(set(scopes)), "digest": _digest(token)}
-    db.execute(tokens.insert().values(**row, created_at=time.time(), revoked=False))
+    db.execute(tokens.insert().values(**row, name=name, created_at=time.time(), revoked=False))
     return token
 
 
@@ -64,4 +69,4 @@ def _digest(token: str) -> str:
 
 
 def _grant(row: sa.Row[Any]) -> Grant:
-    return Grant(row.token_id, row.tenant, tuple(row.scopes), row.created_at, row.revoked)
+    return Grant(row.token_id, row.tenant, tuple(row.scopes), row.created_at, row.revoked, row.name)

@@ -72,12 +72,12 @@ def get(db: sa.Connection, tenant: str, trip_id: str) -> Trip:
     row = db.execute(trips.select().where(trips.c.tenant == tenant, trips.c.trip_id == trip_id)).first()
     if row is None:
         raise NotFoundError(f"there is no trip {trip_id[:64]!r}")
-    return _trip(row)
+    return from_row(row)
 
 
 def with_request_id(db: sa.Connection, tenant: str, request_id: str) -> Trip | None:
     row = db.execute(trips.select().where(trips.c.tenant == tenant, trips.c.request_id == request_id)).first()
-    return _trip(row) if row else None
+    return from_row(row) if row else None
 
 
 def oldest_uploads(db: sa.Connection, each: int = 300) -> list[tuple[str, str]]:
@@ -95,12 +95,20 @@ def oldest_uploads(db: sa.Connection, each: int = 300) -> list[tuple[str, str]]:
 
 
 def views(db: sa.Connection, trip_id: str, folder: Path) -> list[View]:
-    """An uploaded trip's views, whose files lie in `folder`."""
-    stored = db.execute(sa.select(trips.c.views).where(trips.c.trip_id == trip_id)).scalar_one()
+    """Those whose files lie in `folder`. A live view has many small ones, and its path stands for them all."""
+    stored = db.scalar(sa.select(trips.c.views).where(trips.c.trip_id == trip_id, trips.c.has_video)) or ()
     return [
-        View(**view | {"path": folder / view["path"], "later": [folder / each for each in view["later"]]})
+        View(
+            **view | {"path": folder / view.get("path", ""), "later": [folder / each for each in view.get("later", ())]}
+        )
         for view in stored
     ]
+
+
+def reached(db: sa.Connection, trip_id: str) -> tuple[bool, float] | None:
+    """Whether a trip has finished, and how much of it has been processed; None if there is no such trip."""
+    row = db.execute(sa.select(trips.c.status, trips.c.processed_s).where(trips.c.trip_id == trip_id)).first()
+    return (row.status != Status.PROCESSING, row.processed_s) if row else None
 
 
 def progress(db: sa.Connection, trip_ids: Collection[str], *, lock: bool = False) -> dict[str, Progress]:
@@ -131,11 +139,11 @@ def update_all(db: sa.Connection, columns_by_trip: Mapping[str, Mapping[str, obj
 def _stored(view: View | Camera) -> dict[str, object]:
     """A camera's URL is kept only while the camera is, in its own table."""
     if isinstance(view, Camera):
-        return {"name": view.name}
+        return {name: value for name, value in vars(view).items() if name != "url"}
     return vars(view) | {"path": view.path.name, "later": [each.name for each in view.later]}
 
 
-def _trip(row: sa.Row[Any]) -> Trip:
+def from_row(row: sa.Row[Any]) -> Trip:
     return Trip(
         row.trip_id,
         row.vehicle_id,

@@ -1,4 +1,5 @@
 {{- range $role, $service := .Values.services }}
+{{- $api := ternary "https" "grpc" (eq $role "review") }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -15,9 +16,11 @@ spec:
   template:
     metadata:
       labels: *labels
+      {{- with $service.metricsPort }}
       annotations:
         prometheus.io/scrape: "true"
-        prometheus.io/port: {{ $service.metricsPort | quote }}
+        prometheus.io/port: {{ quote . }}
+      {{- end }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false  # Their variables would look like unknown settings.
@@ -42,12 +45,18 @@ spec:
       {{- end }}
       containers:
         - ports:
-            - {name: metrics, containerPort: {{ $service.metricsPort }}}
-            {{- with $service.apiPort }}
-            - {name: grpc, containerPort: {{ . }}}
+            {{- with $service.metricsPort }}
+            - {name: metrics, containerPort: {{ . }}}
             {{- end }}
+            {{- with $service.apiPort }}
+            - {name: {{ $api }}, containerPort: {{ . }}}
+            {{- end }}
+          {{- if $service.metricsPort }}
           readinessProbe: {httpGet: {path: /ready, port: metrics}, periodSeconds: 5}
           livenessProbe: {tcpSocket: {port: metrics}, initialDelaySeconds: 30}
+          {{- else }}
+          readinessProbe: {httpGet: {path: /ready, port: https, scheme: HTTPS}, periodSeconds: 5}
+          {{- end }}
           {{- include "cabinscope.container" (dict "root" $ "role" $role "resources" $service.resources "public" $service.apiPort) | nindent 10 }}
 {{- with $service.apiPort }}
 ---
@@ -59,6 +68,6 @@ spec:
   selector:
     app.kubernetes.io/instance: {{ $.Release.Name }}
     app.kubernetes.io/component: {{ $role }}
-  ports: [{name: grpc, port: {{ . }}, targetPort: grpc}]
+  ports: [{name: {{ $api }}, port: {{ . }}, targetPort: {{ $api }}}]
 {{- end }}
 {{- end }}

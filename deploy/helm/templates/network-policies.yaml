@@ -6,7 +6,7 @@ spec:
   podSelector: {matchLabels: {app.kubernetes.io/instance: {{ .Release.Name }}}}
   policyTypes: [Ingress, Egress]
   ingress:
-    - {ports: [{port: grpc}], from: {{ toJson .Values.networkPolicy.clients }}}
+    - {ports: [{port: grpc}, {port: https}], from: {{ toJson .Values.networkPolicy.clients }}}
     - {ports: [{port: metrics}], from: {{ toJson .Values.networkPolicy.scrapers }}}
   egress:
     - ports: {{ toJson .Values.networkPolicy.egressPorts }}

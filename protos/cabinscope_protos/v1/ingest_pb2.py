@@ -25,23 +25,29 @@ _sym_db = _symbol_database.Default()
 from cabinscope_protos.v1 import resources_pb2 as cabinscope__protos_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!cabinscope_protos/v1/ingest.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\"t\n\x11UploadTripRequest\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.cabinscope.v1.TripHeaderH\x00\x12*\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x19.cabinscope.v1.VideoChunkH\x00\x42\x06\n\x04part\"k\n\nTripHeader\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\"\n\x05views\x18\x04 \x03(\x0b\x32\x13.cabinscope.v1.View\"u\n\x04View\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nfile_sizes\x18\x02 \x03(\x03\x12+\n\tplacement\x18\x03 \x01(\x0b\x32\x18.cabinscope.v1.Placement\x12\x13\n\x06stream\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\t\n\x07_stream\"(\n\nVideoChunk\x12\x0c\n\x04view\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"7\n\x12UploadTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip2d\n\rIngestService\x12S\n\nUploadTrip\x12 .cabinscope.v1.UploadTripRequest\x1a!.cabinscope.v1.UploadTripResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!cabinscope_protos/v1/ingest.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\"\xa1\x01\n\x11UploadTripRequest\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.cabinscope.v1.TripHeaderH\x00\x12*\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x19.cabinscope.v1.VideoChunkH\x00\x12+\n\x06speeds\x18\x03 \x01(\x0b\x32\x19.cabinscope.v1.SpeedChunkH\x00\x42\x06\n\x04part\"k\n\nTripHeader\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\"\n\x05views\x18\x04 \x03(\x0b\x32\x13.cabinscope.v1.View\"u\n\x04View\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nfile_sizes\x18\x02 \x03(\x03\x12+\n\tplacement\x18\x03 \x01(\x0b\x32\x18.cabinscope.v1.Placement\x12\x13\n\x06stream\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\t\n\x07_stream\"(\n\nVideoChunk\x12\x0c\n\x04view\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"9\n\nSpeedChunk\x12+\n\x07samples\x18\x01 \x03(\x0b\x32\x1a.cabinscope.v1.SpeedSample\"7\n\x12UploadTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\"t\n\x16\x41\x64\x64SpeedSamplesRequest\x12\x11\n\x07trip_id\x18\x01 \x01(\tH\x00\x12\x14\n\nvehicle_id\x18\x02 \x01(\tH\x00\x12+\n\x07samples\x18\x03 \x03(\x0b\x32\x1a.cabinscope.v1.SpeedSampleB\x04\n\x02of\"\x19\n\x17\x41\x64\x64SpeedSamplesResponse2\xc6\x01\n\rIngestService\x12S\n\nUploadTrip\x12 .cabinscope.v1.UploadTripRequest\x1a!.cabinscope.v1.UploadTripResponse(\x01\x12`\n\x0f\x41\x64\x64SpeedSamples\x12%.cabinscope.v1.AddSpeedSamplesRequest\x1a&.cabinscope.v1.AddSpeedSamplesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cabinscope_protos.v1.ingest_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_UPLOADTRIPREQUEST']._serialized_start=90
-  _globals['_UPLOADTRIPREQUEST']._serialized_end=206
-  _globals['_TRIPHEADER']._serialized_start=208
-  _globals['_TRIPHEADER']._serialized_end=315
-  _globals['_VIEW']._serialized_start=317
-  _globals['_VIEW']._serialized_end=434
-  _globals['_VIDEOCHUNK']._serialized_start=436
-  _globals['_VIDEOCHUNK']._serialized_end=476
-  _globals['_UPLOADTRIPRESPONSE']._serialized_start=478
-  _globals['_UPLOADTRIPRESPONSE']._serialized_end=533
-  _globals['_INGESTSERVICE']._serialized_start=535
-  _globals['_INGESTSERVICE']._serialized_end=635
+  _globals['_UPLOADTRIPREQUEST']._serialized_start=91
+  _globals['_UPLOADTRIPREQUEST']._serialized_end=252
+  _globals['_TRIPHEADER']._serialized_start=254
+  _globals['_TRIPHEADER']._serialized_end=361
+  _globals['_VIEW']._serialized_start=363
+  _globals['_VIEW']._serialized_end=480
+  _globals['_VIDEOCHUNK']._serialized_start=482
+  _globals['_VIDEOCHUNK']._serialized_end=522
+  _globals['_SPEEDCHUNK']._serialized_start=524
+  _globals['_SPEEDCHUNK']._serialized_end=581
+  _globals['_UPLOADTRIPRESPONSE']._serialized_start=583
+  _globals['_UPLOADTRIPRESPONSE']._serialized_end=638
+  _globals['_ADDSPEEDSAMPLESREQUEST']._serialized_start=640
+  _globals['_ADDSPEEDSAMPLESREQUEST']._serialized_end=756
+  _globals['_ADDSPEEDSAMPLESRESPONSE']._serialized_start=758
+  _globals['_ADDSPEEDSAMPLESRESPONSE']._serialized_end=783
+  _globals['_INGESTSERVICE']._serialized_start=786
+  _globals['_INGESTSERVICE']._serialized_end=984
 # @@protoc_insertion_point(module_scope)

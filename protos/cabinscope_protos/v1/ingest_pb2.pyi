@@ -25,21 +25,25 @@ class UploadTripRequest(_message.Message):
 
     HEADER_FIELD_NUMBER: _builtins.int
     CHUNK_FIELD_NUMBER: _builtins.int
+    SPEEDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def header(self) -> Global___TripHeader: ...
     @_builtins.property
     def chunk(self) -> Global___VideoChunk: ...
+    @_builtins.property
+    def speeds(self) -> Global___SpeedChunk: ...
     def __init__(
         self,
         *,
         header: Global___TripHeader | None = ...,
         chunk: Global___VideoChunk | None = ...,
+        speeds: Global___SpeedChunk | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part", "speeds", b"speeds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "header", b"header", "part", b"part", "speeds", b"speeds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["header", "chunk"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["header", "chunk", "speeds"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
@@ -144,6 +148,26 @@ class VideoChunk(_message.Message):
 Global___VideoChunk: _TypeAlias = VideoChunk  # noqa: Y015
 
 @_typing.final
+class SpeedChunk(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def samples(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.SpeedSample]: ...
+    def __init__(
+        self,
+        *,
+        samples: _abc.Iterable[_resources_pb2.SpeedSample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["samples", b"samples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SpeedChunk: _TypeAlias = SpeedChunk  # noqa: Y015
+
+@_typing.final
 class UploadTripResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -162,3 +186,49 @@ class UploadTripResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UploadTripResponse: _TypeAlias = UploadTripResponse  # noqa: Y015
+
+@_typing.final
+class AddSpeedSamplesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRIP_ID_FIELD_NUMBER: _builtins.int
+    VEHICLE_ID_FIELD_NUMBER: _builtins.int
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    trip_id: _builtins.str
+    vehicle_id: _builtins.str
+    """The vehicle's open live trip."""
+    @_builtins.property
+    def samples(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.SpeedSample]:
+        """A sample replaces any that the trip has for the same moment."""
+
+    def __init__(
+        self,
+        *,
+        trip_id: _builtins.str = ...,
+        vehicle_id: _builtins.str = ...,
+        samples: _abc.Iterable[_resources_pb2.SpeedSample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["of", b"of", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of", "samples", b"samples", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_of: _TypeAlias = _typing.Literal["trip_id", "vehicle_id"]  # noqa: Y015
+    _WhichOneofArgType_of: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_of) -> _WhichOneofReturnType_of | None: ...
+
+Global___AddSpeedSamplesRequest: _TypeAlias = AddSpeedSamplesRequest  # noqa: Y015
+
+@_typing.final
+class AddSpeedSamplesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddSpeedSamplesResponse: _TypeAlias = AddSpeedSamplesResponse  # noqa: Y015

@@ -40,6 +40,11 @@ class IngestServiceStub:
                 request_serializer=cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripRequest.SerializeToString,
                 response_deserializer=cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripResponse.FromString,
                 _registered_method=True)
+        self.AddSpeedSamples = channel.unary_unary(
+                '/cabinscope.v1.IngestService/AddSpeedSamples',
+                request_serializer=cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesRequest.SerializeToString,
+                response_deserializer=cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesResponse.FromString,
+                _registered_method=True)
 
 
 class IngestServiceServicer:
@@ -47,9 +52,16 @@ class IngestServiceServicer:
     """
 
     def UploadTrip(self, request_iterator, context):
-        """Uploads one trip: a header, then the chunks of its files, in any interleaving.
+        """Uploads one trip: a header, then the chunks of its files and any speed samples, in any interleaving.
         The answer comes once the video is on disk. Follow the trip with LocalizationService.
         INVALID_ARGUMENT names what is wrong with the request or the video.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddSpeedSamples(self, request, context):
+        """Adds speed samples to a trip, live or not. Stored segments get their top speed; events that have gone out stay as they were.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -62,6 +74,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.UploadTrip,
                     request_deserializer=cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripRequest.FromString,
                     response_serializer=cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripResponse.SerializeToString,
+            ),
+            'AddSpeedSamples': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddSpeedSamples,
+                    request_deserializer=cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesRequest.FromString,
+                    response_serializer=cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -92,6 +109,33 @@ class IngestService:
             '/cabinscope.v1.IngestService/UploadTrip',
             cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripRequest.SerializeToString,
             cabinscope__protos_dot_v1_dot_ingest__pb2.UploadTripResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddSpeedSamples(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cabinscope.v1.IngestService/AddSpeedSamples',
+            cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesRequest.SerializeToString,
+            cabinscope__protos_dot_v1_dot_ingest__pb2.AddSpeedSamplesResponse.FromString,
             options,
             channel_credentials,
             insecure,

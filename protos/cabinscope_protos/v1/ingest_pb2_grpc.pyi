@@ -34,10 +34,12 @@ class IngestServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> IngestServiceAsyncStub: ...
     UploadTrip: _grpc.StreamUnaryMultiCallable[_ingest_pb2.UploadTripRequest, _ingest_pb2.UploadTripResponse]
-    """Uploads one trip: a header, then the chunks of its files, in any interleaving.
+    """Uploads one trip: a header, then the chunks of its files and any speed samples, in any interleaving.
     The answer comes once the video is on disk. Follow the trip with LocalizationService.
     INVALID_ARGUMENT names what is wrong with the request or the video.
     """
+    AddSpeedSamples: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.AddSpeedSamplesRequest, _ingest_pb2.AddSpeedSamplesResponse]
+    """Adds speed samples to a trip, live or not. Stored segments get their top speed; events that have gone out stay as they were."""
 
 @_typing.type_check_only
 class IngestServiceAsyncStub(IngestServiceStub):
@@ -45,10 +47,12 @@ class IngestServiceAsyncStub(IngestServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     UploadTrip: _aio.StreamUnaryMultiCallable[_ingest_pb2.UploadTripRequest, _ingest_pb2.UploadTripResponse]  # type: ignore[assignment]
-    """Uploads one trip: a header, then the chunks of its files, in any interleaving.
+    """Uploads one trip: a header, then the chunks of its files and any speed samples, in any interleaving.
     The answer comes once the video is on disk. Follow the trip with LocalizationService.
     INVALID_ARGUMENT names what is wrong with the request or the video.
     """
+    AddSpeedSamples: _aio.UnaryUnaryMultiCallable[_ingest_pb2.AddSpeedSamplesRequest, _ingest_pb2.AddSpeedSamplesResponse]  # type: ignore[assignment]
+    """Adds speed samples to a trip, live or not. Stored segments get their top speed; events that have gone out stay as they were."""
 
 class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
     """Takes video in. Where the cluster has tokens, send `authorization: Bearer TOKEN`, with the scope `upload`."""
@@ -59,9 +63,17 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_ingest_pb2.UploadTripRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.UploadTripResponse, _abc.Awaitable[_ingest_pb2.UploadTripResponse]]:
-        """Uploads one trip: a header, then the chunks of its files, in any interleaving.
+        """Uploads one trip: a header, then the chunks of its files and any speed samples, in any interleaving.
         The answer comes once the video is on disk. Follow the trip with LocalizationService.
         INVALID_ARGUMENT names what is wrong with the request or the video.
         """
+
+    @_abc_1.abstractmethod
+    def AddSpeedSamples(
+        self,
+        request: _ingest_pb2.AddSpeedSamplesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.AddSpeedSamplesResponse, _abc.Awaitable[_ingest_pb2.AddSpeedSamplesResponse]]:
+        """Adds speed samples to a trip, live or not. Stored segments get their top speed; events that have gone out stay as they were."""
 
 def add_IngestServiceServicer_to_server(servicer: IngestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -6,6 +6,7 @@ isort:skip_file
 from cabinscope_protos.v1 import resources_pb2 as _resources_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
@@ -31,20 +32,26 @@ class _EventKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EventKind.V
     EVENT_KIND_STARTED: _EventKind.ValueType  # 1
     """Provisional: the start may still move, and the segment may be withdrawn."""
     EVENT_KIND_ENDED: _EventKind.ValueType  # 2
-    """Final."""
+    """The model's last word."""
     EVENT_KIND_WITHDRAWN: _EventKind.ValueType  # 3
     """Later video showed that it did not happen."""
+    EVENT_KIND_REVIEWED: _EventKind.ValueType  # 4
+    """A reviewer gave a verdict, or took one back."""
 
 class EventKind(_EventKind, metaclass=_EventKindEnumTypeWrapper):
-    """Each segment has one STARTED event, then one ENDED or WITHDRAWN."""
+    """Each segment has one STARTED event, then one ENDED or WITHDRAWN. Under a filter on duration, confidence or speed, one
+    that comes to pass it only later has its ENDED alone, and one that ceases to pass it is WITHDRAWN.
+    """
 
 EVENT_KIND_UNSPECIFIED: EventKind.ValueType  # 0
 EVENT_KIND_STARTED: EventKind.ValueType  # 1
 """Provisional: the start may still move, and the segment may be withdrawn."""
 EVENT_KIND_ENDED: EventKind.ValueType  # 2
-"""Final."""
+"""The model's last word."""
 EVENT_KIND_WITHDRAWN: EventKind.ValueType  # 3
 """Later video showed that it did not happen."""
+EVENT_KIND_REVIEWED: EventKind.ValueType  # 4
+"""A reviewer gave a verdict, or took one back."""
 Global___EventKind: _TypeAlias = EventKind  # noqa: Y015
 
 @_typing.final
@@ -60,10 +67,19 @@ class SegmentFilter(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     MIN_CREATE_TIME_FIELD_NUMBER: _builtins.int
     MAX_CREATE_TIME_FIELD_NUMBER: _builtins.int
+    MIN_START_TIME_FIELD_NUMBER: _builtins.int
+    MAX_START_TIME_FIELD_NUMBER: _builtins.int
+    MIN_DURATION_FIELD_NUMBER: _builtins.int
+    MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    MIN_SPEED_KMH_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
     trip_id: _builtins.str
     vehicle_id: _builtins.str
     driver_id: _builtins.str
     track: _builtins.str
+    min_confidence: _builtins.float
+    min_speed_kmh: _builtins.float
+    """A segment whose top speed is unknown always passes."""
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Any of these."""
@@ -76,6 +92,20 @@ class SegmentFilter(_message.Message):
     def max_create_time(self) -> _timestamp_pb2.Timestamp:
         """Trips created before this time."""
 
+    @_builtins.property
+    def min_start_time(self) -> _timestamp_pb2.Timestamp:
+        """Segments that start at or after this time. Those of an upload count as starting when it was uploaded."""
+
+    @_builtins.property
+    def max_start_time(self) -> _timestamp_pb2.Timestamp:
+        """Segments that start before this time."""
+
+    @_builtins.property
+    def min_duration(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def verdicts(self) -> _containers.RepeatedScalarFieldContainer[_resources_pb2.Verdict.ValueType]:
+        """Any of these."""
+
     def __init__(
         self,
         *,
@@ -86,10 +116,16 @@ class SegmentFilter(_message.Message):
         labels: _abc.Iterable[_builtins.str] | None = ...,
         min_create_time: _timestamp_pb2.Timestamp | None = ...,
         max_create_time: _timestamp_pb2.Timestamp | None = ...,
+        min_start_time: _timestamp_pb2.Timestamp | None = ...,
+        max_start_time: _timestamp_pb2.Timestamp | None = ...,
+        min_duration: _duration_pb2.Duration | None = ...,
+        min_confidence: _builtins.float = ...,
+        min_speed_kmh: _builtins.float = ...,
+        verdicts: _abc.Iterable[_resources_pb2.Verdict.ValueType] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["max_create_time", b"max_create_time", "min_create_time", b"min_create_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["max_create_time", b"max_create_time", "max_start_time", b"max_start_time", "min_create_time", b"min_create_time", "min_duration", b"min_duration", "min_start_time", b"min_start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["driver_id", b"driver_id", "labels", b"labels", "max_create_time", b"max_create_time", "min_create_time", b"min_create_time", "track", b"track", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["driver_id", b"driver_id", "labels", b"labels", "max_create_time", b"max_create_time", "max_start_time", b"max_start_time", "min_confidence", b"min_confidence", "min_create_time", b"min_create_time", "min_duration", b"min_duration", "min_speed_kmh", b"min_speed_kmh", "min_start_time", b"min_start_time", "track", b"track", "trip_id", b"trip_id", "vehicle_id", b"vehicle_id", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -188,7 +224,7 @@ class GetTripResultResponse(_message.Message):
 Global___GetTripResultResponse: _TypeAlias = GetTripResultResponse  # noqa: Y015
 
 @_typing.final
-class ListSegmentsRequest(_message.Message):
+class ListTripsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FILTER_FIELD_NUMBER: _builtins.int
@@ -198,7 +234,9 @@ class ListSegmentsRequest(_message.Message):
     """100 by default, and at most 1,000."""
     page_token: _builtins.str
     @_builtins.property
-    def filter(self) -> Global___SegmentFilter: ...
+    def filter(self) -> Global___SegmentFilter:
+        """Its ids and times apply to the trip. If it has any other field, the trip must have a segment that matches."""
+
     def __init__(
         self,
         *,
@@ -209,6 +247,210 @@ class ListSegmentsRequest(_message.Message):
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
     _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTripsRequest: _TypeAlias = ListTripsRequest  # noqa: Y015
+
+@_typing.final
+class ListTripsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class UnreviewedCountsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TRIPS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    UNREVIEWED_COUNTS_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def trips(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.Trip]: ...
+    @_builtins.property
+    def unreviewed_counts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By trip id, how many segments wait for a verdict."""
+
+    def __init__(
+        self,
+        *,
+        trips: _abc.Iterable[_resources_pb2.Trip] | None = ...,
+        next_page_token: _builtins.str = ...,
+        unreviewed_counts: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "trips", b"trips", "unreviewed_counts", b"unreviewed_counts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListTripsResponse: _TypeAlias = ListTripsResponse  # noqa: Y015
+
+@_typing.final
+class GetTimelineRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRIP_ID_FIELD_NUMBER: _builtins.int
+    START_OFFSET_FIELD_NUMBER: _builtins.int
+    END_OFFSET_FIELD_NUMBER: _builtins.int
+    trip_id: _builtins.str
+    @_builtins.property
+    def start_offset(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def end_offset(self) -> _duration_pb2.Duration:
+        """The trip's end by default."""
+
+    def __init__(
+        self,
+        *,
+        trip_id: _builtins.str = ...,
+        start_offset: _duration_pb2.Duration | None = ...,
+        end_offset: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_offset", b"end_offset", "start_offset", b"start_offset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_offset", b"end_offset", "start_offset", b"start_offset", "trip_id", b"trip_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTimelineRequest: _TypeAlias = GetTimelineRequest  # noqa: Y015
+
+@_typing.final
+class GetTimelineResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACKS_FIELD_NUMBER: _builtins.int
+    SPEEDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tracks(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackTimeline]: ...
+    @_builtins.property
+    def speeds(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.SpeedSample]:
+        """At most 1,000, evenly picked."""
+
+    def __init__(
+        self,
+        *,
+        tracks: _abc.Iterable[Global___TrackTimeline] | None = ...,
+        speeds: _abc.Iterable[_resources_pb2.SpeedSample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["speeds", b"speeds", "tracks", b"tracks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTimelineResponse: _TypeAlias = GetTimelineResponse  # noqa: Y015
+
+@_typing.final
+class TrackTimeline(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACK_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    WINDOWS_FIELD_NUMBER: _builtins.int
+    NORMAL_SPANS_FIELD_NUMBER: _builtins.int
+    track: _builtins.str
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The labels that can be a segment's."""
+
+    @_builtins.property
+    def step(self) -> _duration_pb2.Duration:
+        """How much time each window stands for. A long stretch is thinned to 1,000 windows."""
+
+    @_builtins.property
+    def windows(self) -> _containers.RepeatedCompositeFieldContainer[Global___WindowScores]:
+        """The observed ones."""
+
+    @_builtins.property
+    def normal_spans(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.Span]:
+        """What reviewers marked as normal driving, in the whole trip."""
+
+    def __init__(
+        self,
+        *,
+        track: _builtins.str = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        step: _duration_pb2.Duration | None = ...,
+        windows: _abc.Iterable[Global___WindowScores] | None = ...,
+        normal_spans: _abc.Iterable[_resources_pb2.Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "normal_spans", b"normal_spans", "step", b"step", "track", b"track", "windows", b"windows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrackTimeline: _TypeAlias = TrackTimeline  # noqa: Y015
+
+@_typing.final
+class WindowScores(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_OFFSET_FIELD_NUMBER: _builtins.int
+    PROBABILITIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def start_offset(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def probabilities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """In the order of the track's `labels`. The rest of the probability is the background's."""
+
+    def __init__(
+        self,
+        *,
+        start_offset: _duration_pb2.Duration | None = ...,
+        probabilities: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["start_offset", b"start_offset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["probabilities", b"probabilities", "start_offset", b"start_offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WindowScores: _TypeAlias = WindowScores  # noqa: Y015
+
+@_typing.final
+class ListSegmentsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    NEWEST_FIRST_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """100 by default, and at most 1,000."""
+    page_token: _builtins.str
+    newest_first: _builtins.bool
+    @_builtins.property
+    def filter(self) -> Global___SegmentFilter: ...
+    def __init__(
+        self,
+        *,
+        filter: Global___SegmentFilter | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        newest_first: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -245,10 +487,13 @@ class WatchSegmentsRequest(_message.Message):
     FILTER_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     FROM_START_FIELD_NUMBER: _builtins.int
+    REVIEWS_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     """Resumes after the response that carried this cursor. Empty means from now on."""
     from_start: _builtins.bool
     """With no cursor, begins at the oldest stored event instead."""
+    reviews: _builtins.bool
+    """Also sends REVIEWED events."""
     @_builtins.property
     def filter(self) -> Global___SegmentFilter: ...
     def __init__(
@@ -257,10 +502,11 @@ class WatchSegmentsRequest(_message.Message):
         filter: Global___SegmentFilter | None = ...,
         cursor: _builtins.str = ...,
         from_start: _builtins.bool = ...,
+        reviews: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "filter", b"filter", "from_start", b"from_start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "filter", b"filter", "from_start", b"from_start", "reviews", b"reviews"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -45,6 +45,16 @@ class LocalizationServiceStub:
                 request_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultRequest.SerializeToString,
                 response_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultResponse.FromString,
                 _registered_method=True)
+        self.ListTrips = channel.unary_unary(
+                '/cabinscope.v1.LocalizationService/ListTrips',
+                request_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsRequest.SerializeToString,
+                response_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsResponse.FromString,
+                _registered_method=True)
+        self.GetTimeline = channel.unary_unary(
+                '/cabinscope.v1.LocalizationService/GetTimeline',
+                request_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineRequest.SerializeToString,
+                response_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineResponse.FromString,
+                _registered_method=True)
         self.ListSegments = channel.unary_unary(
                 '/cabinscope.v1.LocalizationService/ListSegments',
                 request_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.ListSegmentsRequest.SerializeToString,
@@ -70,6 +80,20 @@ class LocalizationServiceServicer:
 
     def GetTripResult(self, request, context):
         """All that was found in a trip. FAILED_PRECONDITION while it is processing, or if it failed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTrips(self, request, context):
+        """Trips, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTimeline(self, request, context):
+        """The scores behind a stretch of a trip, with its speed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -101,6 +125,16 @@ def add_LocalizationServiceServicer_to_server(servicer, server):
                     servicer.GetTripResult,
                     request_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultRequest.FromString,
                     response_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultResponse.SerializeToString,
+            ),
+            'ListTrips': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTrips,
+                    request_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsRequest.FromString,
+                    response_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsResponse.SerializeToString,
+            ),
+            'GetTimeline': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTimeline,
+                    request_deserializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineRequest.FromString,
+                    response_serializer=cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineResponse.SerializeToString,
             ),
             'ListSegments': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSegments,
@@ -168,6 +202,60 @@ class LocalizationService:
             '/cabinscope.v1.LocalizationService/GetTripResult',
             cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultRequest.SerializeToString,
             cabinscope__protos_dot_v1_dot_localization__pb2.GetTripResultResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTrips(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cabinscope.v1.LocalizationService/ListTrips',
+            cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsRequest.SerializeToString,
+            cabinscope__protos_dot_v1_dot_localization__pb2.ListTripsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTimeline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cabinscope.v1.LocalizationService/GetTimeline',
+            cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineRequest.SerializeToString,
+            cabinscope__protos_dot_v1_dot_localization__pb2.GetTimelineResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -37,6 +37,10 @@ class LocalizationServiceStub:
     """A trip's status and progress."""
     GetTripResult: _grpc.UnaryUnaryMultiCallable[_localization_pb2.GetTripResultRequest, _localization_pb2.GetTripResultResponse]
     """All that was found in a trip. FAILED_PRECONDITION while it is processing, or if it failed."""
+    ListTrips: _grpc.UnaryUnaryMultiCallable[_localization_pb2.ListTripsRequest, _localization_pb2.ListTripsResponse]
+    """Trips, newest first."""
+    GetTimeline: _grpc.UnaryUnaryMultiCallable[_localization_pb2.GetTimelineRequest, _localization_pb2.GetTimelineResponse]
+    """The scores behind a stretch of a trip, with its speed."""
     ListSegments: _grpc.UnaryUnaryMultiCallable[_localization_pb2.ListSegmentsRequest, _localization_pb2.ListSegmentsResponse]
     """Segments that have ended, in the order in which they did."""
     WatchSegments: _grpc.UnaryStreamMultiCallable[_localization_pb2.WatchSegmentsRequest, _localization_pb2.WatchSegmentsResponse]
@@ -51,6 +55,10 @@ class LocalizationServiceAsyncStub(LocalizationServiceStub):
     """A trip's status and progress."""
     GetTripResult: _aio.UnaryUnaryMultiCallable[_localization_pb2.GetTripResultRequest, _localization_pb2.GetTripResultResponse]  # type: ignore[assignment]
     """All that was found in a trip. FAILED_PRECONDITION while it is processing, or if it failed."""
+    ListTrips: _aio.UnaryUnaryMultiCallable[_localization_pb2.ListTripsRequest, _localization_pb2.ListTripsResponse]  # type: ignore[assignment]
+    """Trips, newest first."""
+    GetTimeline: _aio.UnaryUnaryMultiCallable[_localization_pb2.GetTimelineRequest, _localization_pb2.GetTimelineResponse]  # type: ignore[assignment]
+    """The scores behind a stretch of a trip, with its speed."""
     ListSegments: _aio.UnaryUnaryMultiCallable[_localization_pb2.ListSegmentsRequest, _localization_pb2.ListSegmentsResponse]  # type: ignore[assignment]
     """Segments that have ended, in the order in which they did."""
     WatchSegments: _aio.UnaryStreamMultiCallable[_localization_pb2.WatchSegmentsRequest, _localization_pb2.WatchSegmentsResponse]  # type: ignore[assignment]
@@ -74,6 +82,22 @@ class LocalizationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_localization_pb2.GetTripResultResponse, _abc.Awaitable[_localization_pb2.GetTripResultResponse]]:
         """All that was found in a trip. FAILED_PRECONDITION while it is processing, or if it failed."""
+
+    @_abc_1.abstractmethod
+    def ListTrips(
+        self,
+        request: _localization_pb2.ListTripsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_localization_pb2.ListTripsResponse, _abc.Awaitable[_localization_pb2.ListTripsResponse]]:
+        """Trips, newest first."""
+
+    @_abc_1.abstractmethod
+    def GetTimeline(
+        self,
+        request: _localization_pb2.GetTimelineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_localization_pb2.GetTimelineResponse, _abc.Awaitable[_localization_pb2.GetTimelineResponse]]:
+        """The scores behind a stretch of a trip, with its speed."""
 
     @_abc_1.abstractmethod
     def ListSegments(

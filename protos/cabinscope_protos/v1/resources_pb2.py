@@ -26,23 +26,31 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$cabinscope_protos/v1/resources.proto\x12\rcabinscope.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbd\x02\n\x04Trip\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\x11\n\tbundle_id\x18\x04 \x01(\t\x12\r\n\x05views\x18\x05 \x03(\t\x12)\n\x06status\x18\x06 \x01(\x0e\x32\x19.cabinscope.v1.TripStatus\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x08\x64uration\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x35\n\x12processed_duration\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05\x65rror\x18\n \x01(\t\x12\x0c\n\x04live\x18\x0b \x01(\x08\"\xe7\x02\n\x07Segment\x12\x12\n\nsegment_id\x18\x01 \x01(\t\x12\x0f\n\x07trip_id\x18\x02 \x01(\t\x12\x12\n\nvehicle_id\x18\x03 \x01(\t\x12\x11\n\tdriver_id\x18\x04 \x01(\t\x12\r\n\x05track\x18\x05 \x01(\t\x12\r\n\x05label\x18\x06 \x01(\t\x12/\n\x0cstart_offset\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nconfidence\x18\t \x01(\x01\x12\x11\n\tbundle_id\x18\n \x01(\t\x12\r\n\x05views\x18\x0b \x03(\t\x12.\n\nstart_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8b\x01\n\nUnobserved\x12\r\n\x05track\x18\x01 \x01(\t\x12/\n\x0cstart_offset\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x81\x01\n\tPlacement\x12\x16\n\x0erotate_degrees\x18\x01 \x01(\x05\x12\x0e\n\x06mirror\x18\x02 \x01(\x08\x12!\n\x04\x63rop\x18\x03 \x01(\x0b\x32\x13.cabinscope.v1.Crop\x12)\n\x06offset\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"@\n\x04\x43rop\x12\x0c\n\x04left\x18\x01 \x01(\x01\x12\x0b\n\x03top\x18\x02 \x01(\x01\x12\r\n\x05right\x18\x03 \x01(\x01\x12\x0e\n\x06\x62ottom\x18\x04 \x01(\x01*\x90\x01\n\nTripStatus\x12\x1b\n\x17TRIP_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16TRIP_STATUS_PROCESSING\x10\x01\x12\x18\n\x14TRIP_STATUS_COMPLETE\x10\x02\x12\x17\n\x13TRIP_STATUS_PARTIAL\x10\x03\x12\x16\n\x12TRIP_STATUS_FAILED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$cabinscope_protos/v1/resources.proto\x12\rcabinscope.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbd\x02\n\x04Trip\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\x11\n\tbundle_id\x18\x04 \x01(\t\x12\r\n\x05views\x18\x05 \x03(\t\x12)\n\x06status\x18\x06 \x01(\x0e\x32\x19.cabinscope.v1.TripStatus\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x08\x64uration\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x35\n\x12processed_duration\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05\x65rror\x18\n \x01(\t\x12\x0c\n\x04live\x18\x0b \x01(\x08\"\xbc\x03\n\x07Segment\x12\x12\n\nsegment_id\x18\x01 \x01(\t\x12\x0f\n\x07trip_id\x18\x02 \x01(\t\x12\x12\n\nvehicle_id\x18\x03 \x01(\t\x12\x11\n\tdriver_id\x18\x04 \x01(\t\x12\r\n\x05track\x18\x05 \x01(\t\x12\r\n\x05label\x18\x06 \x01(\t\x12/\n\x0cstart_offset\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nconfidence\x18\t \x01(\x01\x12\x11\n\tbundle_id\x18\n \x01(\t\x12\r\n\x05views\x18\x0b \x03(\t\x12.\n\nstart_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\rtop_speed_kmh\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12%\n\x06review\x18\x0f \x01(\x0b\x32\x15.cabinscope.v1.ReviewB\x10\n\x0e_top_speed_kmh\"\xad\x01\n\x06Review\x12\'\n\x07verdict\x18\x01 \x01(\x0e\x32\x16.cabinscope.v1.Verdict\x12\x10\n\x08reviewer\x18\x02 \x01(\t\x12\x10\n\x08token_id\x18\x03 \x01(\t\x12/\n\x0breview_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x08original\x18\x05 \x01(\x0b\x32\x13.cabinscope.v1.Span\"u\n\x04Span\x12\r\n\x05label\x18\x01 \x01(\t\x12/\n\x0cstart_offset\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x81\x01\n\x0bSpeedSample\x12+\n\x06offset\x18\x01 \x01(\x0b\x32\x19.google.protobuf.DurationH\x00\x12*\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12\x11\n\tspeed_kmh\x18\x03 \x01(\x01\x42\x06\n\x04when\"\x8b\x01\n\nUnobserved\x12\r\n\x05track\x18\x01 \x01(\t\x12/\n\x0cstart_offset\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x81\x01\n\tPlacement\x12\x16\n\x0erotate_degrees\x18\x01 \x01(\x05\x12\x0e\n\x06mirror\x18\x02 \x01(\x08\x12!\n\x04\x63rop\x18\x03 \x01(\x0b\x32\x13.cabinscope.v1.Crop\x12)\n\x06offset\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"@\n\x04\x43rop\x12\x0c\n\x04left\x18\x01 \x01(\x01\x12\x0b\n\x03top\x18\x02 \x01(\x01\x12\r\n\x05right\x18\x03 \x01(\x01\x12\x0e\n\x06\x62ottom\x18\x04 \x01(\x01*\x90\x01\n\nTripStatus\x12\x1b\n\x17TRIP_STATUS_UNSPECIFIED\x10\x00\x12\x1a\n\x16TRIP_STATUS_PROCESSING\x10\x01\x12\x18\n\x14TRIP_STATUS_COMPLETE\x10\x02\x12\x17\n\x13TRIP_STATUS_PARTIAL\x10\x03\x12\x16\n\x12TRIP_STATUS_FAILED\x10\x04*h\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x16\n\x12VERDICT_UNREVIEWED\x10\x01\x12\x15\n\x11VERDICT_CONFIRMED\x10\x02\x12\x15\n\x11VERDICT_DISMISSED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cabinscope_protos.v1.resources_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_TRIPSTATUS']._serialized_start=1143
-  _globals['_TRIPSTATUS']._serialized_end=1287
+  _globals['_TRIPSTATUS']._serialized_start=1655
+  _globals['_TRIPSTATUS']._serialized_end=1799
+  _globals['_VERDICT']._serialized_start=1801
+  _globals['_VERDICT']._serialized_end=1905
   _globals['_TRIP']._serialized_start=121
   _globals['_TRIP']._serialized_end=438
   _globals['_SEGMENT']._serialized_start=441
-  _globals['_SEGMENT']._serialized_end=800
-  _globals['_UNOBSERVED']._serialized_start=803
-  _globals['_UNOBSERVED']._serialized_end=942
-  _globals['_PLACEMENT']._serialized_start=945
-  _globals['_PLACEMENT']._serialized_end=1074
-  _globals['_CROP']._serialized_start=1076
-  _globals['_CROP']._serialized_end=1140
+  _globals['_SEGMENT']._serialized_end=885
+  _globals['_REVIEW']._serialized_start=888
+  _globals['_REVIEW']._serialized_end=1061
+  _globals['_SPAN']._serialized_start=1063
+  _globals['_SPAN']._serialized_end=1180
+  _globals['_SPEEDSAMPLE']._serialized_start=1183
+  _globals['_SPEEDSAMPLE']._serialized_end=1312
+  _globals['_UNOBSERVED']._serialized_start=1315
+  _globals['_UNOBSERVED']._serialized_end=1454
+  _globals['_PLACEMENT']._serialized_start=1457
+  _globals['_PLACEMENT']._serialized_end=1586
+  _globals['_CROP']._serialized_start=1588
+  _globals['_CROP']._serialized_end=1652
 # @@protoc_insertion_point(module_scope)

@@ -10,7 +10,8 @@ import av
 import numpy as np
 
 from cabinscope_core.files import building
-from cabinscope_training.labels import COLUMNS, Span
+from cabinscope_core.results import Span
+from cabinscope_training.labels import COLUMNS
 from cabinscope_training.presets import SIMULATED_DRIVER
 from cabinscope_training.simulator.activities import ACTIVITIES, labels_of, pose
 from cabinscope_training.simulator.cabin import Cabin

@@ -1,18 +1,22 @@
-"""Reads a CSV as people and spreadsheets save it, and the times in it as people type them."""
+"""Reads a CSV as people and spreadsheets save it, and writes one that a spreadsheet can safely open."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
+from typing import TextIO
 
 from cabinscope_core.errors import InputError, LimitError
 
 MAX_BYTES = 256 << 20
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_ESCAPED = tuple(f"'{each}" for each in _FORMULA)
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,19 @@ def _rows(path: Path, lines: list[str], skipped: int, separator: str, names: lis
         raise InputError(f"{path}, line {skipped}: there are two columns called {twice[0]}")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for raw in reader:
-        cells = [cell.strip() for cell in raw]
-        row = Row(f"{path}, line {skipped + reader.line_num}", dict(zip(names, cells, strict=False)), separator == ";")
+        cells = [cell[cell.startswith(_ESCAPED) :].strip() for cell in raw]
+        row = Row(
+            f"{path}, line {skipped + reader.line_num}", dict(zip_longest(names, cells, fillvalue="")), separator == ";"
+        )
         if any(cells[len(names) :]):
             raise row.error("more cells than the header has; a decimal comma needs quotes or another separator")
-        if any(cells) and [snake_case(cell) for cell in cells] != names:
+        if any(cells) and not all(snake_case(cell) == name for cell, name in zip(cells, names, strict=False)):
             yield row
+
+
+def write_rows(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_rows` takes off."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(headings)
+    for row in rows:
+        writer.writerow([f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell for cell in row])
