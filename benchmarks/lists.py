@@ -26,6 +26,7 @@ FILTERS = {
     "driver and label": {"driverId": "d-7", "labels": ["eating"]},
     "a label that none has": {"labels": ["smoking"]},
     "a verdict that none has": {"verdicts": ["VERDICT_DISMISSED"]},
+    "a vehicle, and a common label": {"vehicleId": "van-7", "labels": ["eating"], "verdicts": ["VERDICT_UNREVIEWED"]},
     "the oldest day": {"maxStartTime": "2026-01-02T00:00:00Z"},
     "a day with nothing": {"minStartTime": "2030-01-01T00:00:00Z"},
     "all, and none passes": {

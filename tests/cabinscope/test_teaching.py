@@ -19,6 +19,8 @@ from tests.support.commands import refusal, run
 GUIDE = Path(__file__).parents[2] / "docs" / "teaching.md"
 
 
+@pytest.mark.fleet
+@pytest.mark.timeout(600)
 def test_the_guide_leads_from_review_to_a_better_bundle_in_use(tmp_path):
     """The starter knows no ball, so reviewers add each one."""
     settings = Settings.from_environment()

@@ -40,8 +40,10 @@ export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const whose = (each) => dotted(each.vehicleId, each.driverId) || "No vehicle or driver";
 export const speedOf = (segment) => ("topSpeedKmh" in segment ? `${Math.round(segment.topSpeedKmh)} km/h` : "");
 
-// A label keeps its colour from page to page.
+const hues = new Map();
+
+// Each new label is a golden angle on from the last, so that no two are alike.
 export function colour(label) {
-  const hash = [...label].reduce((sum, letter) => (31 * sum + letter.codePointAt(0)) % 9973, 7);
-  return `oklch(0.6 0.15 ${(hash * 137.5) % 360})`;
+  if (!hues.has(label)) hues.set(label, (255 + 137.5 * hues.size) % 360);
+  return `oklch(0.6 0.15 ${hues.get(label)})`;
 }

@@ -1,7 +1,7 @@
 // Signing in, the address bar, the keyboard, and keeping everything up to date.
 
 import { call, token } from "./api.js";
-import { $, el } from "./dom.js";
+import { $, colour, el } from "./dom.js";
 import { List } from "./list.js";
 import { TripPane } from "./trip.js";
 import { verdictActions } from "./verdicts.js";
@@ -82,6 +82,7 @@ async function refresh() {
 
 function begin() {
   document.body.classList.toggle("read-only", !session.mayReview);
+  session.labels.forEach(colour); // So that they are the same on each visit.
   $("#labels").replaceChildren(...session.labels.map((label) => el("option", {}, label)));
   $("#sign-out").hidden = !token.get();
   Object.assign($("#reviewer"), { value: session.name || localStorage.getItem("reviewer"), disabled: Boolean(session.name) });

@@ -76,6 +76,7 @@ def _sqlite(path: Path) -> sa.Engine:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA secure_delete = ON")  # A removed camera's password is overwritten.
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA mmap_size = 2000000000")  # Long scans then need no system call a page.
 
     path.touch(mode=0o600)
     url = sa.URL.create("sqlite", database=str(path))

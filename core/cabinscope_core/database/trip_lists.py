@@ -11,6 +11,8 @@ from cabinscope_core.errors import InputError
 from cabinscope_core.results import SegmentFilter, Trip, Verdict
 from cabinscope_core.views import MAX_DURATION_S
 
+FEW = 1000
+
 
 def page(db: sa.Connection, tenant: str, wanted: SegmentFilter, token: str, size: int) -> tuple[list[Trip], str]:
     """Newest first, with the token of the next page if there is one."""
@@ -23,7 +25,7 @@ def page(db: sa.Connection, tenant: str, wanted: SegmentFilter, token: str, size
         conditions.append(trips.c.created_at < wanted.before.timestamp())
     if of_segment := [*filters.on_kind(segments, wanted), *filters.on_thresholds(segments, wanted)]:
         conditions.append(
-            sa.exists().where(segments.c.tenant == tenant, segments.c.trip_id == trips.c.trip_id, *of_segment)
+            _has_segment(db, [segments.c.tenant == tenant, *filters.on_trip(segments, wanted), *of_segment])
         )
     if token:
         conditions.append(sa.tuple_(trips.c.created_at, trips.c.trip_id) < _place(token))
@@ -41,6 +43,14 @@ def reviewed(db: sa.Connection, tenant: str) -> list[Trip]:
         from_row(row)
         for row in db.execute(trips.select().where(trips.c.tenant == tenant, marked).order_by("created_at"))
     ]
+
+
+def _has_segment(db: sa.Connection, conditions: filters.Conditions) -> sa.ColumnElement[bool]:
+    """Where matches are few, one pass over the segments is quicker than a look into each trip."""
+    newest = sa.select(segments.c.trip_id).where(*conditions).order_by(segments.c.position.desc()).limit(FEW)
+    if len(trip_ids := db.scalars(newest).all()) < FEW:
+        return trips.c.trip_id.in_(set(trip_ids))
+    return sa.exists().where(segments.c.trip_id == trips.c.trip_id, *conditions)
 
 
 def _place(token: str) -> tuple[float, str]:
