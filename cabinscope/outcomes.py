@@ -29,12 +29,13 @@ def of_video(bundles: Sequence[str], dataset: Dataset, track: str | None, advanc
 
 
 def of_track(bundle: Bundle, name: str, dataset: Dataset, advance: OnProgress) -> list[Outcome]:
-    analyzer, outcomes = Analyzer(bundle), []
+    """The bundle's other tracks are not run."""
+    analyzer, outcomes = Analyzer(bundle.changed(tracks={name: bundle.tracks[name]})), []
     for recording in dataset.recordings:
         windows: list[Fused] = []
-        result = analyzer.analyze(recording.views, on_window=windows.append).of_track(name)
-        own = [each for each in windows if each.track == name]
-        outcomes.append(Outcome(recording, bundle.tracks[name].labelling, own, result))
+        views = analyzer.bundle.manifest.read_among(recording.views) or recording.views
+        result = analyzer.analyze(views, on_window=windows.append)
+        outcomes.append(Outcome(recording, bundle.tracks[name].labelling, windows, result))
         advance(len(outcomes), len(dataset.recordings))
     return outcomes
 

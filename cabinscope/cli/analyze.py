@@ -18,11 +18,11 @@ from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import InputError
 from cabinscope_core.results import Result, Unobserved
 from cabinscope_core.views import View
-from cabinscope_core.windows import Fused
 
 if TYPE_CHECKING:
     from cabinscope.analysis import Analyzer
     from cabinscope_core.bundle import Bundle
+    from cabinscope_core.windows import Fused
     from cabinscope_localization.localizer import Finding
 
 
@@ -111,7 +111,7 @@ def _for(path: Path | None, trip: str | None, recording: str) -> Path | None:
     return path.with_stem(f"{path.stem}-{recording}") if path and trip else path
 
 
-def _keep(bundle: "Bundle", windows: Sequence[Fused], result: Result, scores: Path | None, plot: Path | None) -> None:
+def _keep(bundle: "Bundle", windows: "Sequence[Fused]", result: Result, scores: Path | None, plot: Path | None) -> None:
     """With several tracks, each gets its own files, as NAME.TRACK.SUFFIX."""
     for name, track in bundle.tracks.items():
         own, infix = [window for window in windows if window.track == name], f".{name}" * (len(bundle.tracks) > 1)

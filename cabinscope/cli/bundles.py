@@ -60,15 +60,17 @@ def speed_up(
     track: given.TrackOption = None,
 ) -> None:
     """Copy a bundle with each shortcut that labelled video shows to be safe, as `train` does for a new one."""
+    from cabinscope.exporting import note_bundle
     from cabinscope.outcomes import track_for
     from cabinscope_core.bundle import Bundle
     from cabinscope_core.settings import Settings
     from cabinscope_training import speeding
 
     opened, dataset = Bundle.open(bundle), given.read_dataset(data, labels, background)
-    name = track_for(opened, dataset, track)
+    name, settings = track_for(opened, dataset, track), Settings.from_environment()
     with output.stages() as report:
-        _, check = speeding.speed_up(opened, name, dataset, folder, Settings.from_environment(), report)
+        faster, check = speeding.speed_up(opened, name, dataset, folder, settings, report)
+    note_bundle(settings, data, faster)
     output.say(f"Wrote {folder}.")
     print_check(check)
 

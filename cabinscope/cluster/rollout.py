@@ -13,7 +13,7 @@ from cabinscope_localization.methods import localizers_for
 
 class Rollout:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._database, self._bundles = settings, Database(settings), BundleStore(settings)
+        self._settings, self.database, self._bundles = settings, Database(settings), BundleStore(settings)
 
     def prepare(self, bundle: Bundle) -> Bundle:
         """Download and convert here, where the user can see it and a bad bundle gets a plain message."""
@@ -25,18 +25,18 @@ class Rollout:
 
     def before_start(self) -> Bundle:
         """A cluster starts on the bundle that its settings name, or else on the one that it last had."""
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             named = self._settings.bundle or not activations.history(db)
             bundle = Bundle.open(self._settings.bundle) if named else self._bundles.live(db)
         stored = self.prepare(bundle)
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             activations.add(db, stored.id, live=True)
         if named:
             self.move_live_trips()
         return stored
 
     def previous(self) -> Bundle:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             if len(history := activations.history(db)) < 2:
                 raise InputError("this cluster has had no other bundle to go back to")
         return self._bundles.get(history[1])
@@ -44,13 +44,13 @@ class Rollout:
     def activate(self, bundle: Bundle, timeout_s: float) -> None:
         """New trips get the bundle once each of its models has scored a clip. Until then, nothing changes."""
         deadline = time.monotonic() + timeout_s
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             activations.add(db, bundle.id, live=False)
         try:
             while time.monotonic() < deadline and not self._is_live(bundle):
                 time.sleep(0.1)
         finally:
-            with self._database.writing() as db:
+            with self.database.writing() as db:
                 activations.withdraw(db)
         if not self._is_live(bundle):
             raise UnavailableError(
@@ -59,11 +59,11 @@ class Rollout:
 
     def move_live_trips(self) -> None:
         """Close each open trip on another bundle, and open one on the live bundle if that has its views."""
-        with self._database.writing() as db:
+        with self.database.writing() as db:
             bundle = self._bundles.live(db)
             for tenant, trip_id in cameras.open_on_others(db, bundle.id):
                 cameras.renew(db, tenant, trip_id, bundle)
 
     def _is_live(self, bundle: Bundle) -> bool:
-        with self._database.reading() as db:
+        with self.database.reading() as db:
             return activations.history(db)[:1] == [bundle.id]

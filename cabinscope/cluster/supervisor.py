@@ -25,7 +25,6 @@ from cabinscope.cluster.child import Child
 from cabinscope.cluster.roles import ENGINES, Role
 from cabinscope.cluster.rollout import Rollout
 from cabinscope_core.access import Access
-from cabinscope_core.database import Database
 from cabinscope_core.errors import UnavailableError
 from cabinscope_core.settings import Settings
 
@@ -63,8 +62,8 @@ class Cluster:
         with ExitStack() as undo:
             self._take_home(undo)
             with_ports(self.settings, self._free)  # Refuse now, not after the downloads.
-            Access(self.settings, Database(self.settings))
-            self.bundle = Rollout(self.settings).before_start()
+            Access(self.settings, (rollout := Rollout(self.settings)).database)
+            self.bundle = rollout.before_start()
             roles = [role for role in Role if role not in self._unneeded]
             if Role.REDIS in roles:
                 redis_server.program(self.settings.cache)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import numpy as safetensors
 
-from cabinscope_core.windows import Clip, Fused, Pixels, Reason, Scores, Source, TripEnd
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Clip, Fused, Pixels, Scores, Source, TripEnd
 
 Body = Clip | Scores | Fused | TripEnd
 BodyT_co = TypeVar("BodyT_co", bound=Body, covariant=True)

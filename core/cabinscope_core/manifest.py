@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from cabinscope_core.errors import InputError
 from cabinscope_core.model_specs import ModelSpec
 from cabinscope_core.sections import Label, Name, Section
-from cabinscope_core.views import WHOLE, Crop, check_names
+from cabinscope_core.views import WHOLE, Crop, View, check_names
 from cabinscope_core.windows import Source
 
 FORMAT: Final = 2
@@ -169,6 +169,11 @@ class Manifest(Section):
         if isinstance(table, dict) and isinstance(table.get("format"), int) and table["format"] > FORMAT:
             raise ValueError(f"format {table['format']} needs a newer Cabinscope")
         return table
+
+    def read_among(self, views: Sequence[View]) -> list[View]:
+        """A data set can have views that this bundle has no use for."""
+        wanted = {feed.view for track in self.tracks.values() for feed in track.feeds.values()}
+        return [each for each in views if wanted & {None, each.name} or len(wanted) == len(views) == 1]
 
     def sources(self, views: Sequence[str]) -> dict[str, list[Source]]:
         """For each track, the feeds that these views give. Refuses a view that nothing would look at."""

@@ -6,7 +6,18 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from cabinscope_core.windows import Reason
+
+class Reason(StrEnum):
+    """Why a span is unobserved."""
+
+    NO_FRAMES = "no_frames"
+    DAMAGED = "damaged"
+    TRUNCATED = "truncated"
+    COVERED = "covered"
+    FROZEN = "frozen"
+    NO_FACE = "no_face"
+    SHED = "shed"
+    MODEL_ERROR = "model_error"
 
 
 class Status(StrEnum):

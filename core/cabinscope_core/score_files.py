@@ -17,9 +17,10 @@ from pydantic import Field, ValidationError
 
 from cabinscope_core.errors import InputError, LimitError, invalid
 from cabinscope_core.manifest import BACKGROUND_LABELS, Ensemble, Labelling, Merging, Ranker, Track, Viterbi
+from cabinscope_core.results import Reason
 from cabinscope_core.sections import Section
 from cabinscope_core.views import view_name
-from cabinscope_core.windows import Floats, Fused, Reason
+from cabinscope_core.windows import Floats, Fused
 
 MAX_BYTES = 1 << 30
 _MAX_COMMENT_BYTES = 65_535

@@ -26,7 +26,11 @@ _UNKNOWN = ("", "nan", "na", "n_a", "null")
 
 
 def as_samples(speeds: Speeds) -> list[SpeedSample]:
-    return checked(_read(Path(speeds)) if isinstance(speeds, str | os.PathLike) else speeds)
+    if not isinstance(speeds, str | os.PathLike):
+        return checked(speeds)
+    if not (samples := checked(_read(Path(speeds)))):
+        raise InputError(f"{speeds}: there are no speeds below the header")
+    return samples
 
 
 def _read(path: Path) -> Iterator[tuple[float, float]]:
@@ -36,8 +40,6 @@ def _read(path: Path) -> Iterator[tuple[float, float]]:
             time, speed = _column(row, _TIME, "time"), _column(row, _SPEED, "speed")
         if (text := row.cells[speed])[:1].isdigit() or snake_case(text) not in _UNKNOWN:
             yield row.seconds(time), _kmh(row, speed)
-    if not time:
-        raise InputError(f"{path}: there are no speeds below the header")
 
 
 def _is_header(names: Set[str]) -> bool:

@@ -25,8 +25,8 @@ class Row:
 
     where: str
     cells: dict[str, str]
-    decimal_commas: bool = False
-    """Spreadsheets separate with semicolons where a comma is the decimal mark."""
+    grouping: str = ","
+    """The mark that could separate thousands in this file."""
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
@@ -39,8 +39,8 @@ class Row:
     def seconds(self, column: str) -> float:
         """From `75.5`, `75,5`, `75.5 s`, `1:15.5` or `0:01:15.5`."""
         text = self.text(column)
-        if not self.decimal_commas and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-            raise self.error(f"{column} {text} could be thousands or a fraction; write it without a comma")
+        if self.grouping and re.fullmatch(rf"[1-9]\d{{0,2}}[{self.grouping}]\d{{3}}", text):
+            raise self.error(f"{column} {text} could be thousands or a fraction; write it without that mark")
         spelt = re.fullmatch(
             r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(?:s|secs?|seconds?)?", text, re.I
         )
@@ -53,9 +53,8 @@ class Row:
 
 def snake_case(text: str) -> str:
     """Letters, their accents and digits, in lower case, with one underscore between words."""
-    return "_".join(
-        "".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in text.casefold()).split()
-    )
+    folded = text.casefold()
+    return "_".join("".join(each if unicodedata.category(each)[0] in "LMN" else " " for each in folded).split())
 
 
 def read_rows(path: Path, is_header: Callable[[Set[str]], bool], header: str) -> Iterator[Row]:
@@ -80,12 +79,12 @@ def read_rows(path: Path, is_header: Callable[[Set[str]], bool], header: str) ->
 def _rows(path: Path, lines: list[str], skipped: int, separator: str, names: list[str]) -> Iterator[Row]:
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"{path}, line {skipped}: there are two columns called {twice[0]}")
+    # Spreadsheets separate with semicolons where a comma is the decimal mark.
+    grouping = "," if separator != ";" else "." * any(re.search(r"\d,\d", line) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for raw in reader:
         cells = [cell[cell.startswith(_ESCAPED) :].strip() for cell in raw]
-        row = Row(
-            f"{path}, line {skipped + reader.line_num}", dict(zip_longest(names, cells, fillvalue="")), separator == ";"
-        )
+        row = Row(f"{path}, line {skipped + reader.line_num}", dict(zip_longest(names, cells, fillvalue="")), grouping)
         if any(cells[len(names) :]):
             raise row.error("more cells than the header has; a decimal comma needs quotes or another separator")
         if any(cells) and not all(snake_case(cell) == name for cell, name in zip(cells, names, strict=False)):

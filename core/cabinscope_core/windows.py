@@ -6,27 +6,15 @@ whose middle lies inside it, and its last window runs to its end.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cabinscope_core.results import Reason
+
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
-
-
-class Reason(StrEnum):
-    """Why a span is unobserved."""
-
-    NO_FRAMES = "no_frames"
-    DAMAGED = "damaged"
-    TRUNCATED = "truncated"
-    COVERED = "covered"
-    FROZEN = "frozen"
-    NO_FACE = "no_face"
-    SHED = "shed"
-    MODEL_ERROR = "model_error"
 
 
 class Source(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from cabinscope_core.manifest import Ensemble, Track
-from cabinscope_core.windows import Floats, Fused, Reason, Scores
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Floats, Fused, Scores
 
 
 def fuse(scores: Scores, track: Track) -> Fused:

@@ -12,6 +12,7 @@ from cabinscope_inference.models import baselines
 from cabinscope_inference.models.classifier import Classifier
 from cabinscope_inference.models.ds3d import DS3D
 from cabinscope_inference.models.int8 import to_int8
+from cabinscope_inference.models.videomae import VideoMae
 
 _CONVOLUTIONAL = {"ds3d": DS3D, "r3d": baselines.r3d, "r2plus1d": baselines.r2plus1d, "p3d": baselines.p3d}
 
@@ -20,8 +21,6 @@ def untrained(spec: NetworkModel, feed: Feed) -> Classifier:
     if isinstance(spec, ConvModel):
         body: nn.Module = _CONVOLUTIONAL[spec.architecture](len(spec.labels), spec.width)
     else:
-        from cabinscope_inference.models.videomae import VideoMae
-
         body = VideoMae(len(spec.labels), feed.frames, feed.size, spec.drop_below, **spec.shape.model_dump())
     return Classifier(body, spec.mean, spec.std)
 

@@ -9,7 +9,8 @@ import structlog
 
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.manifest import BRANCHES, Engagement
-from cabinscope_core.windows import Clip, Floats, Pixels, Reason, Scores, Source
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Clip, Floats, Pixels, Scores, Source
 from cabinscope_inference.loading import Model, ModelKey, load_model, model_keys
 
 BATCH = 8

@@ -10,8 +10,9 @@ from cabinscope_core.bundle import Bundle
 from cabinscope_core.bus import Stream
 from cabinscope_core.codec import Message
 from cabinscope_core.database import Database, activations
+from cabinscope_core.results import Reason
 from cabinscope_core.service import Service
-from cabinscope_core.windows import Clip, Reason, Scores
+from cabinscope_core.windows import Clip, Scores
 from cabinscope_inference.loading import clip_shape, model_keys
 from cabinscope_inference.scoring import BATCH, Request, score_clips
 from cabinscope_inference.torchserve.scorer import TorchServeScorer

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cabinscope_core.manifest import Manifest, Track
+from cabinscope_core.results import Reason
 from cabinscope_core.views import Placement
-from cabinscope_core.windows import Clip, Reason, Source
+from cabinscope_core.windows import Clip, Source
 from cabinscope_ingest.sampling import Sample, Sampler
 from cabinscope_ingest.timeline import Shot
 

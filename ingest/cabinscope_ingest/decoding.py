@@ -16,7 +16,7 @@ import av
 from av.video.codeccontext import VideoCodecContext
 from av.video.frame import PictureType, VideoFrame
 
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason
 from cabinscope_ingest.timeline import MAX_FRAME_S, Frame
 
 MAX_REORDER = 16

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from cabinscope_core.database import trips
 from cabinscope_core.errors import NotFoundError
-from cabinscope_core.results import Trip
+from cabinscope_core.results import Reason, Trip
 from cabinscope_core.storage import Storage
 from cabinscope_core.views import View
-from cabinscope_core.windows import Pixels, Reason
+from cabinscope_core.windows import Pixels
 from cabinscope_ingest.pictures import Converter
 from cabinscope_ingest.pieces import Piece
 from cabinscope_ingest.reading import shots

@@ -10,10 +10,10 @@ from cabinscope_core import metrics
 from cabinscope_core.bus import Claim, Stream
 from cabinscope_core.codec import Message, encode
 from cabinscope_core.database import Database, cameras, trips
-from cabinscope_core.results import Trip
+from cabinscope_core.results import Reason, Trip
 from cabinscope_core.service import Service
 from cabinscope_core.views import MAX_DURATION_S
-from cabinscope_core.windows import Clip, Fused, Reason, TripEnd
+from cabinscope_core.windows import Clip, Fused, TripEnd
 from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.claims import Claims
 from cabinscope_ingest.evidence import spool

@@ -15,7 +15,7 @@ import av
 
 from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import CabinscopeError
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason
 from cabinscope_ingest.aligning import Aligner, Sampled, ViewSampler
 from cabinscope_ingest.decoding import Packet
 from cabinscope_ingest.pieces import PieceWriter

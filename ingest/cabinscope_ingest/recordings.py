@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from cabinscope_core.results import Reason
 from cabinscope_core.views import View
-from cabinscope_core.windows import Reason
 from cabinscope_ingest.reading import shots
 from cabinscope_ingest.timeline import Shot
 from cabinscope_ingest.video import Opener, Video, check_duration, open_video

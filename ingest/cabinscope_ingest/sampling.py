@@ -11,8 +11,9 @@ import numpy as np
 from av.video.frame import VideoFrame
 
 from cabinscope_core.manifest import Feed
+from cabinscope_core.results import Reason
 from cabinscope_core.views import Placement
-from cabinscope_core.windows import Pixels, Reason
+from cabinscope_core.windows import Pixels
 from cabinscope_ingest.faces import FaceTracker
 from cabinscope_ingest.pictures import Converter
 from cabinscope_ingest.timeline import Shot

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from av.video.frame import VideoFrame
 
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason
 
 MAX_GAP_S = 1.5
 """More time than this without a frame is a gap."""

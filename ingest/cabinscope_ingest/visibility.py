@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 
+from cabinscope_core.results import Reason
 from cabinscope_core.views import Placement
-from cabinscope_core.windows import Floats, Reason
+from cabinscope_core.windows import Floats
 from cabinscope_ingest.pictures import Converter
 
 THUMBNAIL = 128

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cabinscope_core.manifest import Labelling
-from cabinscope_core.results import EventKind, Result, Segment, Unobserved
-from cabinscope_core.windows import Fused, Reason
+from cabinscope_core.results import EventKind, Reason, Result, Segment, Unobserved
+from cabinscope_core.windows import Fused
 from cabinscope_localization.runs import Decoder, Run
 
 

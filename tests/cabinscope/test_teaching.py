@@ -3,6 +3,7 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -93,3 +94,15 @@ def test_a_moment_is_normal_only_if_it_was_cleared_and_nothing_stands_against_it
         }
         expected = {"call"} if "confirmed" in said else {"normal"} if said == {"dismissed"} else set()
         assert {each.label for each in spans if each.start_s < time_s < each.end_s} == expected
+
+
+def test_a_view_that_a_bundle_has_no_use_for_is_passed_over(ball_video, ball_bundle, tmp_path):
+    Bundle.open(ball_bundle).copy_to(one_view := tmp_path / "bundle")
+    (one_view / MANIFEST).write_text(
+        (one_view / MANIFEST).read_text().replace("size = 224", 'size = 224\nview = "dash"')
+    )
+    for view in ("dash", "rear"):
+        (tmp_path / f"r.{view}.mp4").write_bytes(ball_video.read_bytes())
+    (tmp_path / "labels.csv").write_text("recording,driver,label,start_s,end_s\nr,d,red_ball,4,8")
+    done = run("compare", ball_bundle, one_view, tmp_path)
+    assert (done.returncode, done.stdout.splitlines()[1].split()) == (0, ["Recall", "1.000", "1.000"])

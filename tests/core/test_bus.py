@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from cabinscope_core.bus import PARTITIONS, ClaimLostError, Stream
 from cabinscope_core.bus_reader import Reader
 from cabinscope_core.codec import Message, decode, encode
-from cabinscope_core.windows import Clip, Reason, Scores, Source
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Clip, Scores, Source
 from tests.support.waiting import eventually
 
 TRIP = "trip"

@@ -63,7 +63,8 @@ def test_a_file_reads_the_same_however_it_is_typed(tmp_path, text):
         ("time,speed_kmh\n0,5000", "not from 0 to 500"),
         ("time,speed_kmh\n1800000000,50", "count from its first frame"),
         ("time,speed_kmh\n14:03:22,50", "none is inside"),
-        ("time,speed_kmh\n", "no speeds"),
+        ("time;speed_kmh\n0,5;50\n1.250;50", "thousands or a fraction"),
+        ("time,speed_kmh\n0,", "no speeds"),
         ("a,b\n1,2", "no header"),
     ],
 )

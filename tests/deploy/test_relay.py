@@ -1,6 +1,5 @@
 """The recipe for cameras that push, moved to free ports on loopback."""
 
-import socket
 import subprocess
 import threading
 import time
@@ -11,12 +10,8 @@ import av
 
 from cabinscope_ingest.video import open_stream
 from tests.support import videos
+from tests.support.ports import free_ports
 from tests.support.waiting import eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
 
 
 def push(video, url):
@@ -37,12 +32,12 @@ def size_at(url):
 
 
 def test_rtmp_from_a_known_vehicle_comes_out_as_rtsp(program, tmp_path):
-    rtsp, rtmp = free_port(), free_port()
+    rtsp, rtmp, srt = free_ports(3)
     recipe = (Path(__file__).parents[2] / "deploy" / "mediamtx.yml").read_text()
     for old, new in {
         ":8554": f":{rtsp}",
         " :1935": f" 127.0.0.1:{rtmp}",
-        " :8890": f" 127.0.0.1:{free_port()}",
+        " :8890": f" 127.0.0.1:{srt}",
         "# - ": "- ",
         "#   ": "  ",
     }.items():

@@ -17,12 +17,8 @@ import s3fs
 
 from cabinscope.cluster import redis_server
 from cabinscope_core.settings import Settings
+from tests.support.ports import free_ports
 from tests.support.waiting import eventually
-
-
-def free_ports(count):
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 @contextmanager

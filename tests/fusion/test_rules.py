@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cabinscope_core.bundle import Bundle
-from cabinscope_core.windows import Reason, Scores, Source
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Scores, Source
 from cabinscope_fusion.rules import ensemble, fuse
 from tests.support import bundles
 

@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from cabinscope_core.bundle import Bundle
+from cabinscope_core.results import Reason
 from cabinscope_core.settings import Settings
-from cabinscope_core.windows import Clip, Reason, Source
+from cabinscope_core.windows import Clip, Source
 from cabinscope_inference.loading import model_keys
 from cabinscope_inference.scoring import InProcessScorer, Request, score_clips
 from cabinscope_inference.torchserve.scorer import TorchServeScorer

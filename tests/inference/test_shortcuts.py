@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.manifest import Engagement
-from cabinscope_core.windows import Clip, Reason, Source
+from cabinscope_core.results import Reason
+from cabinscope_core.windows import Clip, Source
 from cabinscope_fusion.rules import fuse
 from cabinscope_inference.models.classifier import Classifier
 from cabinscope_inference.models.int8 import Int8Linear

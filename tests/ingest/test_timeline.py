@@ -3,7 +3,7 @@ from itertools import accumulate, pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason
 from cabinscope_ingest.timeline import MAX_GAP_S, Timeline
 
 

@@ -3,24 +3,27 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
-
-from transformers import VideoMAEConfig, VideoMAEForVideoClassification, VideoMAEModel
+from typing import TYPE_CHECKING, Any, Self
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.model_specs import VideoMaeShape
 from cabinscope_inference.models.hub import checkpoint
+
+if TYPE_CHECKING:
+    from transformers import VideoMAEConfig, VideoMAEForVideoClassification
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
     folder: Path
-    config: VideoMAEConfig
+    config: "VideoMAEConfig"
 
     @classmethod
     def open(cls, name: str) -> Self:
         """`name` is a folder or a Hugging Face id."""
+        from transformers import VideoMAEConfig
+
         if not Path(name).is_dir() and (name.count("/") != 1 or name.startswith((".", "/", "~"))):
             raise InputError(f"--from {name}: no such folder, and not a Hugging Face id like OWNER/MODEL")
         folder = checkpoint(name)
@@ -39,8 +42,10 @@ class Checkpoint:
         table = _table(self.folder / "preprocessor_config.json")
         return {name: table[f"image_{name}"] for name in ("mean", "std") if f"image_{name}" in table}
 
-    def load_into(self, network: VideoMAEForVideoClassification) -> None:
+    def load_into(self, network: "VideoMAEForVideoClassification") -> None:
         """Replace the encoder's weights. Positions are computed, so the size and length of clips may differ."""
+        from transformers import VideoMAEModel
+
         loaded: Any = VideoMAEModel.from_pretrained(
             self.folder, config=network.config, use_safetensors=True, output_loading_info=True
         )

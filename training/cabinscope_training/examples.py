@@ -33,14 +33,13 @@ def sample_examples(dataset: Dataset, one_track: Manifest, most: int, folder: Pa
     """Each label gets an equal share, so that hours of normal driving cannot hide a loss on the activities."""
     ((name, track),), chance, seen = one_track.tracks.items(), random.Random(0), Counter[int]()
     labels, share = list(track.labels), max(1, most // len(track.labels))
-    wanted = {feed.view for feed in track.feeds.values()}
     middles = np.arange(track.hop_s / 2, MAX_DURATION_S + 2 * track.hop_s, track.hop_s)
     kept: dict[Path, Example] = {}
     folder.mkdir()
     for recording in chance.sample(dataset.recordings, min(MAX_RECORDINGS, len(dataset.recordings))):
         known = [each for each in recording.spans if each.label in (*labels, dataset.background)]
         truth = labels_at(middles, known, labels)
-        views = [each for each in recording.views if wanted & {None, each.name}]
+        views = one_track.read_among(recording.views)
         for clip in cut(views, one_track) if views else ():
             if isinstance(clip, Clip) and clip.frames and (label := int(truth[clip.index])) >= 0:
                 seen[label] += 1

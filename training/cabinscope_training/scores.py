@@ -7,9 +7,9 @@ import numpy as np
 
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import Ensemble, Method, Ranker
-from cabinscope_core.results import Result
+from cabinscope_core.results import Reason, Result
 from cabinscope_core.score_files import ScoreFile
-from cabinscope_core.windows import Fused, Reason
+from cabinscope_core.windows import Fused
 from cabinscope_fusion.rules import ensemble, weights_of
 from cabinscope_localization import offline
 from cabinscope_localization.fitted import Fitted

@@ -4,8 +4,7 @@ from datetime import UTC
 
 from cabinscope_core.api.times import duration, moment, seconds, timestamp
 from cabinscope_core.errors import InputError
-from cabinscope_core.results import Review, Segment, Span, TripSegment, Unobserved, Verdict
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason, Review, Segment, Span, TripSegment, Unobserved, Verdict
 from cabinscope_protos.v1 import resources_pb2
 
 _VERDICTS = {each: resources_pb2.Verdict.Value(f"VERDICT_{each.name}") for each in Verdict}

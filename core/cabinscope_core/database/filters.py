@@ -35,9 +35,10 @@ def on_kind(rows: sa.FromClause, wanted: SegmentFilter) -> Conditions:
 
 def on_thresholds(rows: sa.FromClause, wanted: SegmentFilter) -> Conditions:
     """These can hold for one of a segment's events and not for the next."""
-    least = (
-        (rows.c.end_s - rows.c.start_s + 1e-6, wanted.min_duration_s),  # 8.2 - 5.2 is just under 3.
-        (rows.c.confidence, wanted.min_confidence),
-        (sa.func.coalesce(rows.c.top_speed_kmh, wanted.min_speed_kmh), wanted.min_speed_kmh),
+    speed = rows.c.top_speed_kmh
+    tests = (
+        (wanted.min_speed_kmh, (speed >= wanted.min_speed_kmh) | speed.is_(None)),
+        (wanted.min_confidence, rows.c.confidence >= wanted.min_confidence),
+        (wanted.min_duration_s, rows.c.end_s - rows.c.start_s >= wanted.min_duration_s - 1e-6),  # 8.2 - 5.2 < 3
     )
-    return [value >= threshold for value, threshold in least if threshold]
+    return [test for threshold, test in tests if threshold]

@@ -6,8 +6,7 @@ import sqlalchemy as sa
 
 from cabinscope_core.database import upsert
 from cabinscope_core.database.schema import unobserved
-from cabinscope_core.results import Unobserved
-from cabinscope_core.windows import Reason
+from cabinscope_core.results import Reason, Unobserved
 
 
 def add(db: sa.Connection, trip_id: str, span: Unobserved) -> None:

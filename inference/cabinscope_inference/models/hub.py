@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-import transformers
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
@@ -12,6 +11,8 @@ _FILES = ["*.json", "*.safetensors"]  # Never a pickle.
 
 def checkpoint(name: str, revision: str = "main") -> Path:
     """The folder of a checkpoint, given as a folder or a Hugging Face id. Raises OSError if there is none."""
+    import transformers
+
     transformers.logging.disable_progress_bar()
     if Path(name).is_dir():
         return Path(name)

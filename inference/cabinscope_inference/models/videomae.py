@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, scaled_dot_product_attention
-from transformers import VideoMAEConfig, VideoMAEForVideoClassification
 
 from cabinscope_inference.models.tubelets import cut_tubelets, merge_runs, run_starts
 
@@ -15,6 +14,8 @@ class VideoMae(nn.Module):
 
     def __init__(self, classes: int, frames: int, size: int, drop_below: float = 0, **shape: Any) -> None:
         """`shape` holds fields of `VideoMAEConfig`. A tubelet that changes by less than `drop_below` repeats."""
+        from transformers import VideoMAEConfig, VideoMAEForVideoClassification  # It takes seconds.
+
         super().__init__()
         config = VideoMAEConfig(num_frames=frames, image_size=size, use_mean_pooling=True, **shape)
         config.num_labels = classes
@@ -32,7 +33,7 @@ class VideoMae(nn.Module):
         tubelets = cut_tubelets(clips, config.tubelet_size, config.patch_size)
         kernel = embeddings.patch_embeddings.projection
         tokens = linear(tubelets.flatten(1, 2), kernel.weight.movedim(1, -1).flatten(1), kernel.bias)
-        tokens = tokens + self.positions.to(tokens.dtype)
+        tokens = tokens + self.positions.to(tokens)
         return merge_runs(tokens, run_starts(tubelets, self.drop_below)) if self.drop_below else (tokens, None)
 
     def classify(self, x: Tensor, lengths: Tensor | None) -> Tensor:

@@ -1,8 +1,10 @@
 """Writes simulated trips as a data folder: a video for each view, and a label file for each track."""
 
-import csv
+import os
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from cabinscope_core.files import building
 from cabinscope_core.results import Span
+from cabinscope_core.tables import write_rows
 from cabinscope_training.labels import COLUMNS
 from cabinscope_training.presets import SIMULATED_DRIVER
 from cabinscope_training.simulator.activities import ACTIVITIES, labels_of, pose
@@ -23,18 +26,22 @@ LABEL_FILES = {"distraction": "labels.csv", "engagement": "engagement.csv"}
 
 def simulate(folder: Path, seeds: Sequence[int], advance: Callable[[float, float], None] | None = None) -> None:
     """One trip for each seed, by a driver called `simulated-SEED`, who does every activity once."""
-    with building(folder) as draft:
+    with building(folder) as draft, ProcessPoolExecutor(min(len(seeds), os.cpu_count() or 1)) as pool:
         scripts = {}
-        for seed in seeds:
-            random, name = np.random.default_rng(seed), f"{SIMULATED_DRIVER}{seed}"
-            scripts[name] = _script(random)
-            _film(draft, name, scripts[name], Cabin(random))
+        for name, script in (pool.map if len(seeds) > 1 else map)(partial(_trip, draft), seeds):
+            scripts[name] = script
             if advance:
                 advance(len(scripts), len(seeds))
         for track, file_name in LABEL_FILES.items():
             with (draft / file_name).open("w", newline="") as file:
                 rows = ((name, name, *span) for name, script in scripts.items() for span in _labelled(script, track))
-                csv.writer(file).writerows([COLUMNS, *rows])
+                write_rows(file, COLUMNS, rows)
+
+
+def _trip(folder: Path, seed: int) -> tuple[str, list[Span]]:
+    random, name = np.random.default_rng(seed), f"{SIMULATED_DRIVER}{seed}"
+    _film(folder, name, script := _script(random), Cabin(random))
+    return name, script
 
 
 def _script(random: np.random.Generator) -> list[Span]:
