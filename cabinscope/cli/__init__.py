@@ -82,8 +82,10 @@ def main() -> None:
         sys.exit(app(prog_name="cabinscope", standalone_mode=False))
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
-    except (CabinscopeError, OSError) as error:
+    except CabinscopeError as error:
         _fail(str(error), 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
 
 
 def _fail(cause: str, status: int) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output, videos
+from cabinscope.cli import output, progress, videos
 from cabinscope.cli.trips import each_trip, speeds_for
 from cabinscope_core.cameras import Camera
 from cabinscope_core.errors import InputError
@@ -67,7 +67,7 @@ def analyze(
 
     def one(name: str | None, views: Sequence[View]) -> Result:
         windows: list[Fused] = []
-        with output.progress(f"Analysing {name or ''}") as advance:
+        with progress.bar(f"Analysing {name or ''}") as advance:
             result = analyzer.analyze(
                 views, advance, windows.append if save_scores or plot else None, speeds_for(name, speed)
             )
@@ -75,7 +75,7 @@ def analyze(
         _keep(analyzer.bundle, windows, result, _for(save_scores, name, recording), _for(plot, name, recording))
         return result
 
-    each_trip(named, placing, one, style)
+    each_trip(named, placing, one, style, bool(speed))
 
 
 def _follow(analyzer: "Analyzer", cameras: Sequence[Camera], duration_s: float | None, style: output.Style) -> Result:

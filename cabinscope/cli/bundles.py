@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, progress
 
 if TYPE_CHECKING:
     from cabinscope_training.speeding import Check
@@ -68,7 +68,7 @@ def speed_up(
 
     opened, dataset = Bundle.open(bundle), given.read_dataset(data, labels, background)
     name, settings = track_for(opened, dataset, track), Settings.from_environment()
-    with output.stages() as report:
+    with progress.stages() as report:
         faster, check = speeding.speed_up(opened, name, dataset, folder, settings, report)
     note_bundle(settings, data, faster)
     output.say(f"Wrote {folder}.")
@@ -107,7 +107,7 @@ def _roll_out(where: str | None, move_live: bool, timeout_s: float) -> None:
     from cabinscope_core.settings import Settings
 
     rollout = Rollout(Settings.from_environment())
-    with output.progress("Loading the models"):
+    with progress.bar("Loading the models"):
         bundle = rollout.prepare(Bundle.open(where)) if where else rollout.previous()
         rollout.activate(bundle, timeout_s)
     if move_live:

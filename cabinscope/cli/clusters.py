@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import progress
 from cabinscope.cluster import roles
 from cabinscope_core.cameras import read_cameras
 from cabinscope_core.processes import end_with
@@ -31,7 +31,7 @@ def up(
 
     vehicles = read_cameras(cameras) if cameras else {}
     with ExitStack() as stack:
-        with output.progress("Starting the cluster"):
+        with progress.bar("Starting the cluster"):
             cluster = stack.enter_context(Cluster(Settings.from_environment(bundle=bundle, api_host=host)))
         for vehicle, (driver, its_cameras) in vehicles.items():
             with Client(*cluster.addresses) as client:

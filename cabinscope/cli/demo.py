@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output, videos
+from cabinscope.cli import output, progress, videos
 from cabinscope.cli.clusters import TEND_EVERY_S
 from cabinscope.cli.trips import upload_and_wait
 from cabinscope_core.results import Result
@@ -90,7 +90,7 @@ def _through_a_cluster(views: Sequence[View], settings: Settings) -> Result:
     inspect(views, Bundle.open(settings.bundle).manifest)
     output.notes.print("Starting Redis, TorchServe and the four services.")
     with ExitStack() as stack:
-        with output.progress("Starting the cluster"):
+        with progress.bar("Starting the cluster"):
             cluster = stack.enter_context(Cluster(settings, any_ports=True, page=False))
         pool = stack.enter_context(ThreadPoolExecutor(1))
         submission = pool.submit(

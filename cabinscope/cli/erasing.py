@@ -62,7 +62,7 @@ def _print(receipt: Receipt, subject: str) -> None:
         trips, segments = output.counted(len(receipt.trip_ids), "trip"), output.counted(receipt.segments, "segment")
         output.say(f"Erased {subject} at {receipt.erased_at:%Y-%m-%d %H:%M:%S} UTC: {trips}, with {segments}.")
     else:
-        output.say(f"No trip of {subject} is stored.")
+        output.say(f"No trip was erased: nothing is stored of {subject}. An id must match exactly.")
     for heading, items in (
         ("Trips:", receipt.trip_ids),
         ("Cameras were removed from:", receipt.disconnected_vehicles),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output, scores, videos
+from cabinscope.cli import output, progress, scores, videos
 from cabinscope_core.errors import InputError
 from cabinscope_core.settings import Settings
 
@@ -37,7 +37,7 @@ def evaluate(
     from cabinscope_training.scores import labelled_scores, score_paths
 
     localization = scores.read_localization(method, fitted, false_per_hour, once_per_class)
-    with output.progress("Evaluating") as advance:
+    with progress.bar("Evaluating") as advance:
         if not bundles and data.is_dir() and score_paths(data):
             dataset, files = labelled_scores(data, labels, track, background)
             found = outcomes.of_scores(localization, dataset, files)

@@ -67,9 +67,7 @@ def segments(
     with Client(localization=localization) as client:
         found = client.segments(_filter(trip, vehicle, driver, label, verdict, min_duration, min_confidence, min_speed))
         if style == "table":
-            rows = (
-                (each.trip_id[:8], each.vehicle_id, each.driver_id, *output.table_row(each.segment)) for each in found
-            )
+            rows = ((each.trip_id, each.vehicle_id, each.driver_id, *output.table_row(each.segment)) for each in found)
             output.print_table(("Trip", "Vehicle", "Driver", *output.TABLE_HEADINGS), rows)
         else:
             output.print_records(map(_flat, found), _SEGMENT_COLUMNS, style)

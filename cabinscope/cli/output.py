@@ -1,16 +1,13 @@
-"""Results as a table, JSON or CSV on standard output; progress on standard error."""
+"""Results as a table, JSON or CSV on standard output."""
 
 import json
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
 from cabinscope_core.errors import InputError
@@ -21,7 +18,7 @@ Style = Literal["table", "json", "csv"]
 TABLE_HEADINGS = ("Start", "End", "Activity", "Confidence", "Track")
 _LONGEST_FITTED_TABLE = 200
 """Fitting a table to the terminal takes half a millisecond a row."""
-_CSV_COLUMNS = ("track", "label", "start_s", "end_s", "confidence", "reason")
+_CSV_COLUMNS = ("track", "label", "start_s", "end_s", "confidence", "reason", "top_speed_kmh")
 
 # Labels and ids are users' text, never markup. In a pipe, no line is folded.
 out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000)
@@ -39,38 +36,6 @@ def style_of(as_json: bool, as_csv: bool) -> Style:
 
 
 @contextmanager
-def progress(activity: str) -> Iterator[Callable[[float, float], None]]:
-    """A bar that shows only in a terminal, and goes when the work is done. Call it with done and total."""
-    with _bar(activity) as show:
-        yield partial(show, activity)
-
-
-@contextmanager
-def stages() -> Iterator[Callable[[str, float, float], None]]:
-    """The same for long work whose stage changes. Outside a terminal it writes a line each minute."""
-    noted_at = time.monotonic()
-
-    def note(stage: str, done: float, total: float) -> None:
-        nonlocal noted_at
-        if time.monotonic() - noted_at > 60:
-            notes.print(f"{stage}: {done / total:.0%}")
-            noted_at = time.monotonic()
-
-    with _bar("Preparing") as show:
-        yield show if notes.is_terminal else note
-
-
-@contextmanager
-def _bar(first: str) -> Iterator[Callable[[str, float, float], None]]:
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal) as bar:
-        task = bar.add_task(first, total=None)
-        yield lambda text, done, total: bar.update(
-            task, description=text, completed=done, total=max(done, total) if total else None
-        )
-
-
-@contextmanager
 def redirected(path: Path | None) -> Iterator[None]:
     """Send what is printed to a file, if one is given."""
     with path.open("w", encoding="utf-8") if path else nullcontext(sys.stdout) as file, redirect_stdout(file):
@@ -81,18 +46,18 @@ def spans(result: Result) -> list[Segment | Unobserved]:
     return sorted([*result.segments, *result.unobserved], key=lambda span: span.start_s)
 
 
-def print_result(result: Result, style: Style) -> None:
+def print_result(result: Result, style: Style, with_speed: bool = False) -> None:
     if style == "json":
         print(json.dumps(result.to_dict()))
     elif style == "csv":
-        print_csv(_CSV_COLUMNS, map(csv_row, spans(result)))
+        _print_spans(_CSV_COLUMNS, map(csv_row, spans(result)), with_speed)
     else:
         if spans(result):
             print_table(TABLE_HEADINGS, map(table_row, spans(result)))
         out.print(summary(result), soft_wrap=True)
 
 
-def print_results(results: Mapping[str, Result], failures: Mapping[str, str], style: Style) -> None:
+def print_results(results: Mapping[str, Result], failures: Mapping[str, str], style: Style, with_speed: bool) -> None:
     """The trips of a folder, by name."""
     if style == "json":
         trips = [{"name": name, **result.to_dict()} for name, result in results.items()]
@@ -101,10 +66,8 @@ def print_results(results: Mapping[str, Result], failures: Mapping[str, str], st
         )
     elif style == "csv":
         rows = [(name, *csv_row(span)) for name, result in results.items() for span in spans(result)]
-        print_csv(
-            ("trip", *_CSV_COLUMNS),
-            rows + [(name, "", "failed", "", "", "", cause) for name, cause in failures.items()],
-        )
+        rows += [(name, "", "failed", "", "", "", cause, "") for name, cause in failures.items()]
+        _print_spans(("trip", *_CSV_COLUMNS), rows, with_speed)
     else:
         for name, result in results.items():
             out.print(name, style="bold", soft_wrap=True)
@@ -137,6 +100,12 @@ def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     write_rows(sys.stdout, headings, rows)
 
 
+def _print_spans(headings: Sequence[str], rows: Iterable[Sequence[object]], with_speed: bool) -> None:
+    """The speed is the last column."""
+    last = None if with_speed else -1
+    print_csv(headings[:last], (row[:last] for row in rows))
+
+
 def span_cells(span: Segment | Span) -> tuple[str, str]:
     return f"{clock(span.start_s)} - {clock(span.end_s)}", span.label
 
@@ -164,8 +133,8 @@ def table_row(span: Segment | Unobserved) -> tuple[str, ...]:
 
 def csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
     if isinstance(span, Unobserved):
-        return span.track, "unobserved", span.start_s, span.end_s, "", span.reason
-    return span.track, span.label, span.start_s, span.end_s, span.confidence, ""
+        return span.track, "unobserved", span.start_s, span.end_s, "", span.reason, ""
+    return span.track, span.label, span.start_s, span.end_s, span.confidence, "", span.top_speed_kmh
 
 
 def summary(result: Result) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, progress
 from cabinscope_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def fit(
 
     original = Bundle.open(bundle) if bundle else None
     name = fitted_bundles.track_of(original, next(iter(scores.values()))) if original else ""
-    with output.progress("Fitting") as advance:
+    with progress.bar("Fitting") as advance:
         fitted, held_out = fitting.fit(
             dataset.without(dataset.held_out(given.listed(hold_out), fold)), scores, seed, advance
         )

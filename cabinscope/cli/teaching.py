@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, progress
 from cabinscope_core.settings import Settings
 
 WORSE = 3
@@ -23,7 +23,7 @@ def export(
     from cabinscope import exporting
 
     settings = Settings.from_environment()
-    with output.progress("Exporting") as advance:
+    with progress.bar("Exporting") as advance:
         done = exporting.export(settings, given.tenant_here(settings, tenant), given.listed(track), folder, advance)
     output.print_table(
         ("Label", "Seconds"), ((label, f"{total:.0f}") for label, total in sorted(done.seconds_by_label.items()))
@@ -48,7 +48,7 @@ def compare(
     from cabinscope import comparing
     from cabinscope_core.bundle import Bundle
 
-    with output.progress("Comparing") as advance:
+    with progress.bar("Comparing") as advance:
         dataset = given.read_dataset(data, labels, background)
         found = comparing.compare(Bundle.open(old), Bundle.open(new), dataset, track, advance)
     if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output
+from cabinscope.cli import output, progress
 from cabinscope.cli.bundles import print_check
 from cabinscope.cli.videos import read_crop
 from cabinscope_core.errors import InputError, invalid
@@ -101,7 +101,7 @@ def train(
     from cabinscope import exporting
     from cabinscope_training import training
 
-    with output.stages() as report:
+    with progress.stages() as report:
         bundle, check = training.train(dataset, options, folder, Settings.from_environment(), report, held_out)
     exporting.note_bundle(Settings.from_environment(), data, bundle)
     ((name, trained),) = bundle.tracks.items()
@@ -132,7 +132,7 @@ def pretrain(
         raise InputError(f"{videos}: there is no video in this folder")
     from cabinscope_training import pretraining
 
-    with output.stages() as report:
+    with progress.stages() as report:
         pretraining.pretrain(views, options, folder, Settings.from_environment(), report)
     output.say(f"Wrote {folder}. Pass it to `cabinscope train --model videomae --from`.")
 
@@ -145,7 +145,7 @@ def simulate(
     """Write simulated three-view trips, with labels, as a folder that `train` and `evaluate` take."""
     from cabinscope_training.simulator import trips
 
-    with output.progress("Simulating") as advance:
+    with progress.bar("Simulating") as advance:
         trips.simulate(folder, range(seed, seed + drivers), advance)
     output.say(f"Wrote {drivers} simulated trips to {folder}.")
 

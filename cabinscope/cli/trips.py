@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cabinscope.cli import arguments as given
-from cabinscope.cli import output, videos
+from cabinscope.cli import output, progress, videos
 from cabinscope.folders import trips_in
 from cabinscope_core.errors import CabinscopeError, InputError
 from cabinscope_core.results import Result
@@ -46,7 +46,7 @@ def submit(
                 client, views, speeds_for(name, speed), vehicle_id=vehicle, driver_id=driver, request_id=own_id
             )
 
-        each_trip(videos.named(sources), placing, one, style)
+        each_trip(videos.named(sources), placing, one, style, bool(speed))
 
 
 def speed(
@@ -63,9 +63,9 @@ def speed(
 
 
 def upload_and_wait(client: "Client", views: Sequence[View], speeds: Speeds = (), **ids: str) -> Result:
-    with output.progress("Uploading") as advance:
+    with progress.bar("Uploading") as advance:
         trip = client.upload(views, speeds=speeds, on_progress=advance, **ids)
-    with output.progress("Analysing") as advance:
+    with progress.bar("Analysing") as advance:
         return client.wait(trip.trip_id, on_progress=advance)
 
 
@@ -83,10 +83,11 @@ def each_trip(
     placing: videos.Placing,
     process: Callable[[str | None, Sequence[View]], Result],
     style: output.Style,
+    with_speed: bool,
 ) -> None:
     """Process and print one trip; or each trip of a folder, by name, carrying on past those that fail."""
     if len(files) > 1 or not Path(files[0][1]).is_dir():
-        output.print_result(process(None, placing.views(files)), style)
+        output.print_result(process(None, placing.views(files)), style, with_speed)
         return
     results, failures = {}, {}
     for name, its_files in trips_in(Path(files[0][1])).items():
@@ -94,7 +95,7 @@ def each_trip(
             results[name] = process(name, placing.views(its_files))
         except (CabinscopeError, OSError) as error:
             failures[name] = str(error)
-    output.print_results(results, failures, style)
+    output.print_results(results, failures, style, with_speed)
     if failures:
         listed = "; ".join(f"{name} ({cause})" for name, cause in failures.items())
         raise InputError(f"{len(failures)} of {len(results) + len(failures)} trips failed: {listed}")

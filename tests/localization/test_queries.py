@@ -33,7 +33,7 @@ def test_each_filter_narrows_the_list(client, trip):
         return len(list(client.segments(SegmentFilter(**{"driver_id": "Zoë", **wanted}))))
 
     second = timedelta(seconds=1)
-    assert count(vehicle_id="van ' OR 1=1", track="starter", labels=("red_ball", "other")) == 3
+    assert count(vehicle_id="van ' OR 1=1", track="starter", labels=("Red Ball", "other")) == 3
     assert count(since=trip.created_at - second, until=trip.created_at + second) == 3
     for wanted in ({"driver_id": "Zo%"}, {"vehicle_id": "van"}, {"track": "other"}, {"labels": ("other",)}):
         assert count(**wanted) == 0

@@ -119,11 +119,10 @@ const idOf = (item) => item.segmentId ?? item.tripId;
 
 function filter() {
   const { vehicle, driver, label, verdict, from, to } = Object.fromEntries(new FormData($("#filters")));
-  const name = label.trim();
   return {
     vehicleId: vehicle.trim(),
     driverId: driver.trim(),
-    labels: name ? [name, name.toLowerCase().replace(/[\s-]+/g, "_")] : null,
+    labels: label.trim() ? [label.trim()] : null,
     verdicts: verdict ? [verdict] : null,
     minStartTime: from ? new Date(from).toISOString() : null,
     maxStartTime: to ? new Date(to).toISOString() : null,

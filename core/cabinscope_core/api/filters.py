@@ -6,6 +6,7 @@ from cabinscope_core.errors import InputError, LimitError
 from cabinscope_core.results import SegmentFilter
 from cabinscope_core.rpc import check_id
 from cabinscope_core.speeds import MAX_KMH
+from cabinscope_core.tables import snake_case
 from cabinscope_core.views import MAX_DURATION_S
 from cabinscope_protos.v1 import localization_pb2
 
@@ -41,7 +42,7 @@ def filter_from(message: localization_pb2.SegmentFilter) -> SegmentFilter:
         message.vehicle_id,
         message.driver_id,
         message.track,
-        tuple(message.labels),
+        tuple({*message.labels, *map(snake_case, message.labels)}),  # As in a label file, `Phone Call` is `phone_call`.
         moment(message.min_create_time),
         moment(message.max_create_time),
         after=moment(message.min_start_time),
