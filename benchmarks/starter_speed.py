@@ -1,7 +1,7 @@
 """CPU time of `cabinscope analyze` beside the same model behind OpenCV and eager float32 torch.
 
 Both are whole processes that score one frame a second of real 1080p30 footage. The stock build gets its best
-settings: it converts only the frames that it scores, batches them, and does not load the text tower.
+settings: it converts only the frames that it scores, batches them, keeps to one thread, and does not load the text tower.
 """
 
 import argparse
@@ -21,6 +21,7 @@ def stock(video: str) -> None:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    torch.set_num_threads(1)
     tower = transformers.SiglipVisionModel.from_pretrained("google/siglip2-base-patch16-224").eval()
     capture, frames, index = cv2.VideoCapture(video), [], 0
     while capture.grab():

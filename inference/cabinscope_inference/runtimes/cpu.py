@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import openvino
+from filelock import FileLock
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
@@ -47,8 +48,12 @@ class OpenVinoRuntime:
     """Each clip runs alone on a core. That costs no more than a batch, and no clip can sway another's score."""
 
     def __init__(self, folder: Path) -> None:
-        options = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False}
-        self._compiled = openvino.Core().compile_model(folder / FILES[0], "CPU", options)
+        core = openvino.Core()
+        # What it compiles is kept, which halves the next start. That holds only for the same instructions.
+        kept = folder / "-".join(core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")).lower()
+        options = {"PERFORMANCE_HINT": "THROUGHPUT", "ENABLE_CPU_PINNING": False, "CACHE_DIR": str(kept)}
+        with FileLock(folder / "compiling.lock"):
+            self._compiled = core.compile_model(folder / FILES[0], "CPU", options)
         # OpenVINO's own AsyncInferQueue hangs for good once it has refused an input.
         self._threads = ThreadPoolExecutor(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._own = threading.local()
