@@ -1,7 +1,8 @@
 """CPU time of `cabinscope analyze` beside the same model behind OpenCV and eager float32 torch.
 
 Both are whole processes that score one frame a second of real 1080p30 footage. The stock build gets its best
-settings: it converts only the frames that it scores, batches them, keeps to one thread, and does not load the text tower.
+settings: it converts only the frames that it scores, batches them, keeps to one thread, and does not load the text
+tower.
 """
 
 import argparse

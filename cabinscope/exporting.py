@@ -1,16 +1,21 @@
 """Writes what reviewers have seen as a folder that `train` takes. Time that nobody reviewed gets no label."""
 
 import json
+import os
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
+import sqlalchemy as sa
 
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.database import Database, copies, normal_spans, segments, trip_lists, trips
@@ -29,9 +34,19 @@ from cabinscope_training.labels import COLUMNS
 FORMAT = 1
 CONTEXT_S = 3
 """Unlabelled video on each side of a span, for models that look around a moment."""
-FPS, LONGEST_SIDE = 30, 1280
+FPS, LONGEST_SIDE = 30, 960
 
 _Row = tuple[str, str, str, float, float]
+
+
+class _Stretch(NamedTuple):
+    """What becomes one recording."""
+
+    trip: Trip
+    footage: Footage
+    start_s: float
+    end_s: float
+    spans: list[Span]
 
 
 @dataclass(frozen=True)
@@ -46,20 +61,16 @@ def export(
 ) -> Exported:
     require_free(folder)
     database, storage, export_id = Database(settings), Storage(settings, "videos"), uuid.uuid4().hex
-    labelled = {trip: spans for trip, spans in _reviewed(database, tenant, tracks) if spans}
-    if not labelled:
+    if not (stretches := list(_stretches(database, storage, tenant, tracks))):
         raise InputError(f"the tenant {tenant} has no reviewed span{' in that track' * bool(tracks)} yet")
     rows: list[_Row] = []
-    used: list[Trip] = []
-    with building(folder) as draft:
+    used: set[Trip] = set()
+    with building(folder) as draft, ThreadPoolExecutor(os.cpu_count()) as pool:
         draft.chmod(0o700)
-        for done, (trip, spans) in enumerate(labelled.items(), 1):
-            with database.reading() as db:
-                footage = Footage(db, storage, trip)
-            if written := list(_write_trip(footage, trip, spans, draft)):
-                rows += written
-                used.append(trip)
-            advance(done, len(labelled))
+        for done, written in enumerate(pool.map(partial(_write, draft), stretches)):
+            rows += written
+            used |= {stretches[done].trip} if written else set()
+            advance(done + 1, len(stretches))
         if not rows:
             raise InputError("none of the reviewed spans has video any more")
         with (draft / "labels.csv").open("w", encoding="utf-8", newline="") as file:
@@ -68,11 +79,11 @@ def export(
         with database.writing() as db:
             if not all(trips.reached(db, trip.trip_id) for trip in used):
                 raise NotFoundError("one of the trips has just been erased: export again")
-            copies.add_export(db, export_id, folder, tenant, used)
+            copies.add_export(db, export_id, folder, tenant, list(used))
     seconds: dict[str, float] = {}
     for _, _, label, start_s, end_s in rows:
         seconds[label] = seconds.get(label, 0) + end_s - start_s
-    return Exported(seconds, len({driver for _, driver, *_ in rows}), len(labelled) - len(used))
+    return Exported(seconds, len({driver for _, driver, *_ in rows}), len({each.trip for each in stretches} - used))
 
 
 def note_bundle(settings: Settings, data: Path, bundle: Bundle) -> None:
@@ -99,24 +110,24 @@ def labels_of(found: Sequence[Segment], normal: Sequence[Span]) -> list[Span]:
     return sorted((each for each in spans if each.end_s - each.start_s > 0.01), key=lambda each: each.start_s)
 
 
-def _reviewed(database: Database, tenant: str, tracks: Collection[str]) -> Iterator[tuple[Trip, list[Span]]]:
+def _stretches(database: Database, storage: Storage, tenant: str, tracks: Collection[str]) -> Iterator[_Stretch]:
     with database.reading() as db:
         for trip in trip_lists.reviewed(db, tenant):
-            found, normal = (
-                [each.segment for each in segments.of_trip(db, trip.trip_id)],
-                normal_spans.of_trip(db, trip.trip_id),
-            )
-            names = {
-                name
-                for name in (*normal, *(each.track for each in found if each.review))
-                if name in tracks or not tracks
-            }
-            if len(names) > 1:
-                raise InputError(
-                    f"a trip has reviews in the tracks {' and '.join(sorted(names))}: choose one with --track"
+            spans, footage = _labels_in(db, trip, tracks), Footage(db, storage, trip)
+            for start_s, end_s in _joined(spans, CONTEXT_S):
+                yield _Stretch(
+                    trip, footage, start_s, end_s, [each for each in spans if start_s <= each.start_s < end_s]
                 )
-            for name in names:
-                yield trip, labels_of([each for each in found if each.track == name], normal.get(name, ()))
+
+
+def _labels_in(db: sa.Connection, trip: Trip, tracks: Collection[str]) -> list[Span]:
+    found = [each.segment for each in segments.of_trip(db, trip.trip_id)]
+    normal = normal_spans.of_trip(db, trip.trip_id)
+    reviewed = {*normal, *(each.track for each in found if each.review)}
+    name, *others = sorted(reviewed.intersection(tracks or reviewed)) or [""]
+    if others:
+        raise InputError(f"a trip has reviews in the tracks {name} and {others[0]}: choose one with --track")
+    return labels_of([each for each in found if each.track == name], normal.get(name, ()))
 
 
 def _joined(spans: Iterable[Span], margin_s: float) -> list[tuple[float, float]]:
@@ -130,18 +141,18 @@ def _joined(spans: Iterable[Span], margin_s: float) -> list[tuple[float, float]]
     return joined
 
 
-def _write_trip(footage: Footage, trip: Trip, spans: Sequence[Span], folder: Path) -> Iterator[_Row]:
-    """Each stretch that has video becomes a recording."""
-    driver = copies.driver_in_export(trip.driver_id, trip.vehicle_id)
-    for start_s, end_s in _joined(spans, CONTEXT_S):
-        name = f"{trip.trip_id}-{round(1000 * start_s)}"
-        written = [
-            _write_video(footage.pictures(view, start_s, end_s, FPS, LONGEST_SIDE), folder / f"{name}.{view}.mp4")
-            for view in footage.views
-        ]
-        for label, from_s, to_s in spans:
-            if any(written) and start_s <= from_s < end_s:
-                yield name, driver, label, round(from_s - start_s, 3), round(to_s - start_s, 3)
+def _write(folder: Path, stretch: _Stretch) -> list[_Row]:
+    """There are no rows if it has no video."""
+    trip, footage, start_s, end_s, spans = stretch
+    name, driver = f"{trip.trip_id}-{round(1000 * start_s)}", copies.driver_in_export(trip.driver_id, trip.vehicle_id)
+    written = [
+        _write_video(footage.pictures(view, start_s, end_s, FPS, LONGEST_SIDE), folder / f"{name}.{view}.mp4")
+        for view in footage.views
+    ]
+    rows = [
+        (name, driver, label, round(from_s - start_s, 3), round(to_s - start_s, 3)) for label, from_s, to_s in spans
+    ]
+    return rows if any(written) else []
 
 
 def _write_video(pictures: Iterable[Pixels | None], path: Path) -> bool:
@@ -150,7 +161,7 @@ def _write_video(pictures: Iterable[Pixels | None], path: Path) -> bool:
     if not (first := next(frames, None)):
         return False
     with path.open("wb") as file, av.open(file, "w", "mp4") as container:
-        (height, width, _), options = first[1].shape, {"preset": "veryfast", "crf": "18", "bf": "0"}
+        (height, width, _), options = first[1].shape, {"preset": "superfast", "crf": "18", "bf": "0", "threads": "1"}
         stream = container.add_stream("libx264", FPS, options, width=width, height=height, pix_fmt="yuv420p")
         assert isinstance(stream, av.VideoStream)
         # A recording's times count from its first frame. A black one is never learnt from.

@@ -12,13 +12,14 @@ from cabinscope_ingest.footage import Footage
 
 CHUNK_S = 4
 FPS = 15
-LONGEST_SIDE = 960
+SIDE_ALONE, SIDE_AMONG_OTHERS = 960, 640
 _FAST = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "28", "b": "0", "threads": "1"}
 
 
 def chunk(footage: Footage, view: str, index: int) -> bytes:
     """It is always whole: where there is no picture, it says so."""
-    pictures = list(footage.pictures(view, index * CHUNK_S, (index + 1) * CHUNK_S, FPS, LONGEST_SIDE))
+    side = SIDE_ALONE if len(footage.views) == 1 else SIDE_AMONG_OTHERS
+    pictures = list(footage.pictures(view, index * CHUNK_S, (index + 1) * CHUNK_S, FPS, side))
     height, width, _ = next((each.shape for each in pictures if each is not None), (360, 640, 3))
     notice = np.full((height, width, 3), 24, np.uint8)
     origin, scale = (round(0.39 * width), height // 2), width / 640

@@ -1,6 +1,7 @@
 """Cuts a recorded trip into clips."""
 
 import heapq
+import math
 from collections.abc import Generator, Iterator, Sequence
 
 from cabinscope_core.manifest import Manifest
@@ -13,12 +14,15 @@ from cabinscope_ingest.video import Opener, check_duration
 
 
 def cut(
-    views: Sequence[View], manifest: Manifest, *, storage: Opener | None = None
+    views: Sequence[View], manifest: Manifest, *, storage: Opener | None = None, from_s: float = 0
 ) -> Generator[Clip | TripEnd, None, None]:
-    """Every clip of a trip, each track's in order, and then its end. `storage` opens the files of an upload."""
-    aligner = Aligner(manifest, [view.name for view in views])
-    samplers = {view.name: ViewSampler(aligner, view.name, view) for view in views}
-    timed = [_timed(view, start_s, storage) for view, start_s in zip(views, start_times(views, storage), strict=True)]
+    """Every clip of a trip from a time on, each track's in order, then its end. `storage` opens an upload's files."""
+    first_windows = {name: math.ceil(from_s / track.hop_s - 0.5) for name, track in manifest.tracks.items()}
+    aligner = Aligner(manifest, [view.name for view in views], first_windows)
+    samplers = {view.name: ViewSampler(aligner, view.name, view, from_s) for view in views}
+    clip_s = max(feed.frames * feed.step_s for track in manifest.tracks.values() for feed in track.feeds.values())
+    starts = zip(views, start_times(views, storage), strict=True)
+    timed = [_timed(view.name, view_shots(view, start_s, storage, from_s - clip_s)) for view, start_s in starts]
     duration_s = 0.0
     for end_s, view, shot in heapq.merge(*timed, key=lambda each: each[0]):
         duration_s = end_s
@@ -40,7 +44,7 @@ def inspect(views: Sequence[View], manifest: Manifest, *, storage: Opener | None
     return max(sum(each.expected_s for each in parts) for parts in lengths)
 
 
-def _timed(view: View, start_s: float, storage: Opener | None) -> Iterator[tuple[float, str, Shot | None]]:
-    for shot in view_shots(view, start_s, storage):
-        yield shot.end_s, view.name, shot
-    yield shot.end_s, view.name, None
+def _timed(view: str, shots: Iterator[Shot]) -> Iterator[tuple[float, str, Shot | None]]:
+    for shot in shots:
+        yield shot.end_s, view, shot
+    yield shot.end_s, view, None

@@ -83,13 +83,11 @@ def _skipping(video: Video, from_s: float) -> Iterator[Packet]:
         target_s = min(from_s, video.expected_s - RUN_UP_S) + (video.start_s or 0)
         if target_s > max(stamps) * time_base:
             video.container.seek(int(target_s / time_base), stream=video.stream)
-            rest = _readable(video)
+            rest, read = _readable(video), [packet.pos for packet in opening]
             if first := next(rest, None):
                 # With no key frame in between, it has gone back to packets that have been read.
-                again = [each.pos for each in opening]
-                yield from islice(
-                    chain([first], rest), len(again) - again.index(first.pos) if first.pos in again else 0, None
-                )
+                repeats = len(read) - read.index(first.pos) if first.pos in read else 0
+                yield from islice(chain([first], rest), repeats, None)
             return
     yield from _readable(video)
 

@@ -6,13 +6,15 @@ import av
 import pytest
 
 from cabinscope import Camera, View
+from cabinscope_core.codec import pack
 from cabinscope_core.database import Database
 from cabinscope_core.storage import Storage
+from cabinscope_ingest.cutting import cut
 from cabinscope_ingest.footage import Footage
 from cabinscope_ingest.pieces import PieceWriter
 from cabinscope_ingest.reading import packets_of
 from cabinscope_ingest.video import open_video
-from tests.support import stored, videos
+from tests.support import bundles, stored, videos
 
 
 def shown(settings, trip, view, start_s, end_s):
@@ -73,3 +75,10 @@ def test_live_pieces_hold_the_cameras_own_packets_and_play_as_one(settings, tmp_
             kept += [bytes(packet) for packet in container.demux() if packet.size]
     assert (kept, len(list(folder.iterdir()))) == (sent, 4)
     assert shown(settings, trip, "cabin", 9.8, 18.2) == [None, None, *range(80), None, None]
+
+
+def test_a_trip_cut_from_the_middle_gives_the_same_clips(tmp_path):
+    views = [View(videos.write(tmp_path / "a.mp4", 20))]
+    manifest = bundles.manifest(main=bundles.track(feeds={"clip": {"size": 32, "frames": 8, "step_s": 0.5}}))
+    whole, late = ([pack(clip) for clip in list(cut(views, manifest, from_s=each))[:-1]] for each in (0, 12.2))
+    assert late == whole[12:]

@@ -18,6 +18,8 @@ from cabinscope_ingest.cutting import cut
 from cabinscope_training.saliency import Saliency, saliency
 
 COLUMNS = 8
+RUN_UP_S = 120
+"""A face crop depends on what came before, and has long settled after this."""
 
 
 def explain(views: Sequence[View], bundle: Bundle, time_s: float, label: str | None, output: Path) -> list[str]:
@@ -51,10 +53,9 @@ def explain(views: Sequence[View], bundle: Bundle, time_s: float, label: str | N
 
 
 def _clips_at(views: Sequence[View], bundle: Bundle, tracks: set[str], time_s: float) -> dict[str, Clip]:
-    """The trip is cut from its start, since a face crop depends on what came before."""
     wanted = {name: int(time_s / bundle.tracks[name].hop_s) for name in tracks}
     found: dict[str, Clip] = {}
-    with closing(cut(views, bundle.manifest)) as items:
+    with closing(cut(views, bundle.manifest, from_s=max(0, time_s - RUN_UP_S))) as items:
         for item in items:
             if isinstance(item, TripEnd):
                 if time_s > item.duration_s:
