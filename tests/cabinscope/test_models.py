@@ -74,6 +74,7 @@ def test_explain_draws_each_ds3d_model(simulated, tmp_path):
     assert cv2.imread(tmp_path / "a.png").std() > 0
 
 
+@pytest.mark.fleet
 def test_demo_with_no_video_shows_both_tracks_beside_the_truth_and_says_that_it_is_simulated():
     lines = run("demo").stdout.splitlines()
     assert lines[0].startswith("This is a simulation")

@@ -36,6 +36,7 @@ def reference(bundle, request):
 
 
 @pytest.mark.timeout(480)
+@pytest.mark.fleet
 def test_torchserve_hosts_all_six_and_matches_the_in_process_scores(bundle, requests, own_cache):
     settings = Settings.from_environment(bundle=str(bundle.folder))
     with Cluster(settings, any_ports=True) as cluster:

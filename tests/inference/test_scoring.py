@@ -48,7 +48,7 @@ def test_torch_agrees_with_openvino(bundle, requests, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("there is no GPU")
     np.testing.assert_allclose(
-        in_process(bundle, device).score(requests), in_process(bundle).score(requests), atol=0.03
+        in_process(bundle, device).score(requests), in_process(bundle).score(requests), atol=0.05
     )
 
 

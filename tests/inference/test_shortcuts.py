@@ -67,6 +67,7 @@ def test_runs_keep_the_count_and_the_sum_of_their_tokens(seed, threshold):
     torch.testing.assert_close((tokens * lengths[..., None]).sum(dim=1), tubelets.sum(dim=(1, 2)))
 
 
+@pytest.mark.fleet
 def test_openvino_and_a_compiled_batch_drop_as_a_lone_eager_clip_does(tmp_path, monkeypatch):
     network, frames = Classifier(videomae(0.1), [0.5] * 3, [0.25] * 3), list(clips(8, 32, 0, 16))
     alone = np.concatenate([TorchRuntime(network, "cpu")([each]) for each in frames])
