@@ -203,7 +203,7 @@ def test_a_live_segment_has_its_video_and_speed_until_its_driver_is_erased(clust
     events = client.watch(SegmentFilter(vehicle_id="kept"))
     trip = client.add_cameras("kept", [Camera(steady[0])], driver_id="live-driver")
     client.add_speeds(trip.trip_id, [(0, 30), (30, 30), (60, 30)])
-    segment = next(each.segment for each in events if each.kind == "ended" and each.segment.start_s > 4)
+    segment = next(each.segment for each in events if each.kind == "ended" and each.segment.start_s > 7)
     with Database(cluster.settings).reading() as db:
         footage = Footage(db, Storage(cluster.settings, "videos"), trip)
 
