@@ -165,7 +165,8 @@ def test_the_page_takes_the_same_tokens_and_shows_video_only_to_a_reviewer_of_th
     assert list(map(video_status, ("", reader, token_for(secured, "other", "admin"), reviewer))) == [401, 403, 404, 200]
     page.goto(secured.page)
     sign_in("cs_0_wrong")
-    expect(page.get_by_text("unknown or revoked")).to_be_visible()
+    expect(page.locator("#list")).to_contain_text("unknown or revoked")
+    expect(page.get_by_role("dialog")).to_contain_text("unknown or revoked")
     sign_in(reader)
     page.locator("#list a").click()
     expect(page.get_by_text("Video needs a token")).to_be_visible()
