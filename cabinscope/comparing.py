@@ -1,6 +1,5 @@
 """Sets a new bundle beside an old one, on drivers that neither has seen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cabinscope import outcomes
@@ -8,8 +7,7 @@ from cabinscope.analysis import OnProgress
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.errors import InputError
 from cabinscope_training.datasets import Dataset
-from cabinscope_training.evaluation import Outcome, comparison, evaluate
-from cabinscope_training.matching import iou
+from cabinscope_training.evaluation import evaluate, found_by_label
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def compare(old: Bundle, new: Bundle, dataset: Dataset, track: str | None, advan
         raise InputError("each of these drivers was trained on: train with --fold or --hold-out, or use other video")
     before = outcomes.of_track(old, names[0], unseen, lambda done, total: advance(done, 2 * total))
     after = outcomes.of_track(new, names[1], unseen, lambda done, total: advance(total + done, 2 * total))
-    found = [_found(each, dataset.background) for each in (before, after)]
+    found = [found_by_label(each, dataset.background) for each in (before, after)]
     if not all(found):
         raise InputError(f"no activity is labelled for the drivers that neither has seen: {', '.join(unseen.drivers)}")
     reports = [evaluate(each, dataset.background) for each in (before, after)]
@@ -65,12 +63,3 @@ def compare(old: Bundle, new: Bundle, dataset: Dataset, track: str | None, advan
 def _track(bundle: Bundle, dataset: Dataset, wanted: str | None) -> str:
     """A lone track is taken whatever its name and labels: knowing none of the data's is a result too."""
     return outcomes.track_for(bundle, dataset, wanted) if len(bundle.tracks) > 1 else next(iter(bundle.tracks))
-
-
-def _found(results: Sequence[Outcome], background: str) -> dict[str, list[bool]]:
-    """By label, whether each true segment was."""
-    found: dict[str, list[bool]] = {}
-    for truth, reported in (comparison(each, background) for each in results):
-        for true in truth:
-            found.setdefault(true.label, []).append(any(iou(true, each) for each in reported))
-    return found

@@ -74,7 +74,7 @@ def evaluate(outcomes: Sequence[Outcome], background: str) -> Report:
     if not counts.sum():
         raise InputError("no labelled second lies inside its recording")
     compared = [comparison(each, background) for each in outcomes]
-    found = [any(matching.iou(true, each) for each in reported) for truth, reported in compared for true in truth]
+    found = [hit for hits in found_by_label(outcomes, background).values() for hit in hits]
     judged = matching.judged(compared)
     return Report(
         drivers=sorted({each.recording.driver for each in outcomes}),
@@ -110,6 +110,15 @@ def comparison(outcome: Outcome, background: str) -> matching.Comparison:
             if any(span.start_s < segment.end_s and segment.start_s < span.end_s for span in spans)
         ],
     )
+
+
+def found_by_label(outcomes: Sequence[Outcome], background: str) -> dict[str, list[bool]]:
+    """For each true segment, whether a reported one of the same label overlaps it."""
+    found: dict[str, list[bool]] = {}
+    for truth, reported in (comparison(each, background) for each in outcomes):
+        for true in truth:
+            found.setdefault(true.label, []).append(any(matching.iou(true, each) for each in reported))
+    return found
 
 
 def labelled_seconds(outcome: Outcome) -> int:
