@@ -79,7 +79,8 @@ class PieceWriter:
     def _write(self, held: list[tuple[float, bool, bytes]], path: Path) -> None:
         with path.open("wb") as file, av.open(file, "w", "nut") as container:
             stream = container.add_stream_from_template(self._video.stream, opaque=True)
-            stream.width, stream.height = self._video.stream.width, self._video.stream.height
+            source, target = self._video.stream.codec_context, stream.codec_context
+            target.width, target.height = source.width, source.height
             for index, (clock_s, is_keyframe, data) in enumerate(held):
                 packet = av.Packet(data)
                 packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, Fraction(1, 10_000)

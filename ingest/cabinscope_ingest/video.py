@@ -108,7 +108,7 @@ def open_video(
         if opening.startswith(b"RIFF"):  # Read AVI by its index, so that lost frames do not pull later ones forward.
             options["fflags"] = "+sortdts"
         try:
-            container = av.open(file, "r", options=options, metadata_errors="replace")
+            container = av.open(file, "r", options=options)
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"{name}: {_why_unreadable(opening)}") from error
         with container:
@@ -127,7 +127,7 @@ def open_stream(url: str) -> Iterator[Video]:
         "analyzeduration": "200000",
         "fpsprobesize": "0",
     }
-    with av.open(url, "r", "rtsp", options, timeout=SILENCE_S, metadata_errors="replace") as container:
+    with av.open(url, "r", "rtsp", options, timeout=SILENCE_S) as container:
         video = Video("the stream", container, _choose_stream(container, 0, "the stream"))
         _check_limits(video)
         yield video
