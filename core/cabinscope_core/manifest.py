@@ -11,8 +11,8 @@ from cabinscope_core.sections import Label, Name, Section
 from cabinscope_core.views import WHOLE, Crop, View, check_names
 from cabinscope_core.windows import Source
 
-FORMAT: Final = 2
-"""Format 2 added the shortcuts, which are off where they are not named."""
+FORMAT: Final = 3
+"""Each format adds settings that are off where they are not named, so an older manifest reads as it is."""
 BACKGROUND_LABELS = ("normal", "driving")
 """What the background is taken to be called, where nothing says."""
 BRANCHES = ("da", "nda")
@@ -43,11 +43,22 @@ class Ensemble(Section):
     weights: dict[Name, dict[Label, Annotated[float, Field(gt=0)]]] = Field(default_factory=dict)
 
     def check(self, models: Mapping[str, tuple[str, ...]]) -> None:
-        labels, *others = set(models.values())
-        if others:
-            raise ValueError("the models of an ensemble need the same labels, in the same order")
+        labels = _shared_labels(models)
         for weights in self.weights.values():
             _require_among(list(weights), labels, "the weighted label")
+
+
+class AnyView(Section):
+    """Each activity counts as much as the view that shows it best, so one clear view is enough."""
+
+    rule: Literal["any_view"] = "any_view"
+
+    def check(self, models: Mapping[str, tuple[str, ...]]) -> None:
+        _shared_labels(models)
+
+
+ViewRule = Ensemble | AnyView
+"""The rules that combine views whose models have the same labels."""
 
 
 class Engagement(Section):
@@ -120,7 +131,7 @@ class Track(Section):
     """The drivers whose video the models saw, so that they are never evaluated on them."""
     feeds: dict[Name, Feed]
     models: dict[Name, ModelSpec] = Field(min_length=1)
-    fusion: Ensemble | Engagement = Field(default=Ensemble(), discriminator="rule")
+    fusion: ViewRule | Engagement = Field(default=Ensemble(), discriminator="rule")
     localizer: Method = Field(default=Viterbi(), discriminator="method")
 
     @property
@@ -156,7 +167,7 @@ class Track(Section):
 
 
 class Manifest(Section):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     name: str
     licence: str
     simulated: bool = False
@@ -194,6 +205,13 @@ class Manifest(Section):
             ]
             for track_name, track in self.tracks.items()
         }
+
+
+def _shared_labels(models: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    labels, *others = set(models.values())
+    if others:
+        raise ValueError("the models of an ensemble need the same labels, in the same order")
+    return labels
 
 
 def _require_among(names: Sequence[str], known: Sequence[str], role: str) -> None:

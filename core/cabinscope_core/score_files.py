@@ -16,7 +16,17 @@ from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
 from cabinscope_core.errors import InputError, LimitError, invalid
-from cabinscope_core.manifest import BACKGROUND_LABELS, Ensemble, Labelling, Merging, Ranker, Track, Viterbi
+from cabinscope_core.manifest import (
+    BACKGROUND_LABELS,
+    Engagement,
+    Ensemble,
+    Labelling,
+    Merging,
+    Ranker,
+    Track,
+    ViewRule,
+    Viterbi,
+)
 from cabinscope_core.results import Reason
 from cabinscope_core.sections import Section
 from cabinscope_core.views import view_name
@@ -28,11 +38,11 @@ _RESERVED = ("labels", "hop_s")
 
 
 class Notes(Section):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     track: str = ""
     background: tuple[str, ...] = ()
     duration_s: float | None = None
-    fusion: Ensemble = Ensemble()
+    fusion: ViewRule = Ensemble()
     localizer: Viterbi | Merging = Viterbi()
     reasons: dict[int, Reason] = Field(default_factory=dict)
     """By window, wherever the reason differs from that of the unobserved window before."""
@@ -66,7 +76,7 @@ class ScoreFile:
             track=windows[0].track,
             background=track.background,
             duration_s=duration_s,
-            fusion=track.fusion if isinstance(track.fusion, Ensemble) else Ensemble(),
+            fusion=Ensemble() if isinstance(track.fusion, Engagement) else track.fusion,
             localizer=Viterbi() if isinstance(track.localizer, Ranker) else track.localizer,
             reasons=reasons,
         )

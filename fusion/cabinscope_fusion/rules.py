@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from cabinscope_core.manifest import Ensemble, Track
+from cabinscope_core.manifest import AnyView, Engagement, Ensemble, Labelling, Track, ViewRule
 from cabinscope_core.results import Reason
 from cabinscope_core.windows import Floats, Fused, Scores
 
 
 def fuse(scores: Scores, track: Track) -> Fused:
     """One distribution over the track's labels; unobserved if the rule lacks a score that it needs."""
-    if isinstance(track.fusion, Ensemble):
+    if not isinstance(track.fusion, Engagement):
         views = _mean_by(scores, "view")
-        distribution = ensemble(views, weights_of(track.fusion, views, track.labels)) if views else None
+        distribution = combine_views(views, track.fusion, track.labelling) if views else None
     elif (models := _mean_by(scores, "name")).keys() == track.models.keys():
         distribution = engagement(models["engagement"], models["da"], models["nda"])
         views = dict.fromkeys(sorted({source.view for source in scores.probabilities}), distribution)
@@ -23,6 +23,26 @@ def fuse(scores: Scores, track: Track) -> Fused:
     if distribution is None:
         return Fused(scores.track, scores.index, None, {}, reason=scores.reason or Reason.NO_FRAMES)
     return Fused(scores.track, scores.index, distribution, views)
+
+
+def combine_views(views: Mapping[str, Floats], rule: ViewRule, labelling: Labelling) -> Floats:
+    if isinstance(rule, AnyView):
+        return any_view(views, labelling.is_background)
+    return ensemble(views, weights_of(rule, views, labelling.labels))
+
+
+def any_view(views: Mapping[str, Floats], is_background: Sequence[bool]) -> Floats:
+    """Each activity's highest probability in any view, and the background's lowest, scaled to sum to 1.
+
+    A view that does not show an activity is no evidence against it: the phone may be at the far ear.
+
+    views: P_v [C] for each view v that is present
+    """
+    p = np.array(list(views.values()))
+    most_active = p[p[:, is_background].sum(axis=1).argmin()]
+    best: Floats = np.where(is_background, most_active, p.max(axis=0))
+    best /= best.sum()
+    return best
 
 
 def weights_of(rule: Ensemble, views: Iterable[str], labels: Sequence[str]) -> dict[str, Floats]:

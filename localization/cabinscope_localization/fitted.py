@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from cabinscope_core.errors import InputError, invalid
-from cabinscope_core.manifest import Ensemble, Labelling
+from cabinscope_core.manifest import Labelling, ViewRule
 from cabinscope_core.sections import Section
 from cabinscope_core.windows import Floats
 
@@ -27,11 +27,11 @@ class OperatingPoint(NamedTuple):
 
 
 class Description(Section):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     labelling: Labelling
     views: tuple[str, ...]
     drivers: tuple[str, ...]
-    fusion: Ensemble
+    fusion: ViewRule
     calibration: tuple[float, float] = (1.0, 0.0)
     """The slope and offset, in logits, from a segment's expected IoU to the probability that it happened."""
     operating_points: tuple[OperatingPoint, ...] = (OperatingPoint(0, 0, 0),)

@@ -61,3 +61,19 @@ def test_without_one_of_its_feeds_the_engagement_track_is_unobserved(lost):
     left = {source: each for source, each in PARTS.items() if source.view != lost}
     fused = fuse(Scores("engagement", 0, left, reason=Reason.COVERED), ENGAGEMENT)
     assert (fused.distribution, fused.reason) == (None, Reason.COVERED)
+
+
+ANY_VIEW = bundles.track(fusion={"rule": "any_view"})
+
+
+def test_a_view_that_shows_nothing_does_not_erase_a_call():
+    fused = fuse(scores(dash=[0.1, 0.89, 0.01], rear=[0.99, 0.005, 0.005]), ANY_VIEW)
+    assert fused.distribution == pytest.approx([0.1, 0.89, 0.01])
+
+
+@given(vectors, vectors)
+def test_another_view_never_lowers_the_odds_of_an_activity_against_the_background(first, second):
+    alone, both = (fuse(each, ANY_VIEW).distribution for each in (scores(a=first), scores(a=first, b=second)))
+    assert alone == pytest.approx(first, abs=1e-5)
+    assert both.sum() == pytest.approx(1, abs=1e-5)
+    assert (both[1:] / both[0] >= 0.999 * alone[1:] / alone[0]).all()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cabinscope_core.bundle import Bundle, fitted_name, write_bundle
 from cabinscope_core.errors import InputError
-from cabinscope_core.manifest import Ensemble, Ranker
+from cabinscope_core.manifest import Engagement, Ranker
 from cabinscope_core.score_files import ScoreFile
 from cabinscope_localization.fitted import Fitted
 
@@ -22,7 +22,7 @@ def write(bundle: Bundle, name: str, fitted: Fitted, folder: Path) -> Bundle:
     track, learnt = bundle.tracks[name], fitted.description
     changes = {
         "localizer": Ranker(min_confidence=learnt.min_confidence),
-        "fusion": learnt.fusion if isinstance(track.fusion, Ensemble) else track.fusion,
+        "fusion": track.fusion if isinstance(track.fusion, Engagement) else learnt.fusion,
         "trained_on": tuple(sorted({*track.trained_on, *learnt.drivers})),
     }
     tracks = bundle.tracks | {name: track.model_copy(update=changes)}

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from cabinscope_core.errors import InputError
-from cabinscope_core.manifest import Ensemble, Labelling
+from cabinscope_core.manifest import AnyView, Ensemble, Labelling
 from cabinscope_core.score_files import ScoreFile
 from cabinscope_core.windows import Floats, Fused
 from cabinscope_localization import candidates
@@ -44,7 +44,9 @@ def fit(dataset: Dataset, scores: Mapping[str, ScoreFile], seed: int, advance: A
     labelling = next(iter(scores.values())).labelling
     _check(dataset, labelling)
     views = tuple(sorted({view for each in scores.values() for view in each.views}))
-    fusion = view_weights(dataset, scores, views, labelling)
+    fusion = next(iter(scores.values())).notes.fusion
+    if not isinstance(fusion, AnyView):  # That rule has no weights to learn.
+        fusion = view_weights(dataset, scores, views, labelling)
     description = Description(labelling=labelling, views=views, drivers=tuple(dataset.drivers), fusion=fusion)
     random, share = np.random.default_rng(seed), MAX_CANDIDATES // len(dataset.recordings) + 1
     examples = {

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from cabinscope_core.errors import InputError
-from cabinscope_core.manifest import Ensemble, Method, Ranker
+from cabinscope_core.manifest import Method, Ranker, ViewRule
 from cabinscope_core.results import Reason, Result
 from cabinscope_core.score_files import ScoreFile
 from cabinscope_core.windows import Fused
-from cabinscope_fusion.rules import ensemble, weights_of
+from cabinscope_fusion.rules import combine_views
 from cabinscope_localization import offline
 from cabinscope_localization.fitted import Fitted
 from cabinscope_training.datasets import Dataset, Recording
@@ -42,15 +42,14 @@ class Localization:
         return Outcome(recording, scores.labelling, *self.run(recording.name, scores))
 
 
-def fused(scores: ScoreFile, rule: Ensemble) -> list[Fused]:
-    weights = weights_of(rule, scores.views, scores.labelling.labels)
+def fused(scores: ScoreFile, rule: ViewRule) -> list[Fused]:
     seen = {view: (~np.isnan(rows[:, 0])).tolist() for view, rows in scores.views.items()}
     windows, reason = [], Reason.NO_FRAMES
     for index in range(scores.windows):
         views = {view: rows[index] for view, rows in scores.views.items() if index < len(rows) and seen[view][index]}
         reason = scores.notes.reasons.get(index, reason)
         if views:
-            windows.append(Fused(scores.notes.track, index, ensemble(views, weights), views))
+            windows.append(Fused(scores.notes.track, index, combine_views(views, rule, scores.labelling), views))
         else:
             windows.append(Fused(scores.notes.track, index, None, {}, reason=reason))
     return windows
