@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from cabinscope_core.errors import InputError
 from cabinscope_core.model_specs import ProbeModel, PromptModel
 from cabinscope_core.windows import Floats
-from cabinscope_inference.cache import cached
+from cabinscope_core.cache import cached
 
 
 class Head(NamedTuple):

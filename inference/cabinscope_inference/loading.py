@@ -15,7 +15,7 @@ from cabinscope_core.manifest import Feed
 from cabinscope_core.model_specs import ProbeModel, PromptModel
 from cabinscope_core.settings import Device
 from cabinscope_core.windows import Floats, Pixels
-from cabinscope_inference.cache import cached
+from cabinscope_core.cache import cached
 from cabinscope_inference.heads import Head, probe_head, prompt_head
 from cabinscope_inference.runtimes import Runtime, cpu
 
