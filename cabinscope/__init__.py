@@ -26,9 +26,10 @@ from cabinscope_core.results import (
     Trip,
     TripSegment,
     Unobserved,
+    UnusableView,
     Verdict,
 )
-from cabinscope_core.views import Crop, View
+from cabinscope_core.views import Crop, Side, View
 
 if TYPE_CHECKING:
     from cabinscope.analysis import analyze
@@ -52,6 +53,7 @@ __all__ = [
     "Segment",
     "SegmentEvent",
     "SegmentFilter",
+    "Side",
     "Span",
     "Status",
     "Trip",
@@ -59,6 +61,7 @@ __all__ = [
     "UnauthenticatedError",
     "UnavailableError",
     "Unobserved",
+    "UnusableView",
     "Verdict",
     "View",
     "analyze",

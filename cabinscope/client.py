@@ -14,7 +14,13 @@ from cabinscope.uploading import OnProgress, requests, speed_chunks, view_messag
 from cabinscope.videos import Videos, as_views
 from cabinscope_core.api.cameras import camera_message, status_from
 from cabinscope_core.api.filters import filter_message
-from cabinscope_core.api.segments import segment_from, span_message, unobserved_from, verdict_message
+from cabinscope_core.api.segments import (
+    segment_from,
+    span_message,
+    unobserved_from,
+    unusable_view_from,
+    verdict_message,
+)
 from cabinscope_core.api.times import duration
 from cabinscope_core.api.trips import receipt_from, trip_from
 from cabinscope_core.cameras import Camera, CameraStatus
@@ -177,7 +183,8 @@ class Client:
         segments = [segment_from(each).segment for each in reply.segments]
         trip = trip_from(reply.trip)
         duration_s = trip.processed_s if trip.status is Status.PROCESSING else trip.duration_s
-        return Result.of(duration_s, segments, map(unobserved_from, reply.unobserved))
+        unobserved, unusable = map(unobserved_from, reply.unobserved), map(unusable_view_from, reply.unusable_views)
+        return Result.of(duration_s, segments, unobserved, unusable)
 
     def wait(self, trip_id: str, *, on_progress: OnProgress | None = None) -> Result:
         """The result of a trip, once it has one. Progress is in seconds of video."""

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from cabinscope_core.errors import InputError
-from cabinscope_core.results import Result, Segment, Span, Unobserved
+from cabinscope_core.results import Reason, Result, Segment, Span, Unobserved
 from cabinscope_core.tables import write_rows
 
 Style = Literal["table", "json", "csv"]
@@ -54,7 +54,8 @@ def print_result(result: Result, style: Style, with_speed: bool = False) -> None
     else:
         if spans(result):
             print_table(TABLE_HEADINGS, map(table_row, spans(result)))
-        out.print(summary(result), soft_wrap=True)
+        for line in (summary(result), *view_notes(result)):
+            say(line)
 
 
 def print_results(results: Mapping[str, Result], failures: Mapping[str, str], style: Style, with_speed: bool) -> None:
@@ -135,6 +136,18 @@ def csv_row(span: Segment | Unobserved) -> tuple[object, ...]:
     if isinstance(span, Unobserved):
         return span.track, "unobserved", span.start_s, span.end_s, "", span.reason, ""
     return span.track, span.label, span.start_s, span.end_s, span.confidence, "", span.top_speed_kmh
+
+
+def view_notes(result: Result) -> Iterator[str]:
+    """A line for each view that was ever unusable. Tracks that lost it for the same reasons share one."""
+    totals: dict[tuple[str, str], list[str]] = {}
+    for total in result.unusable_views:
+        totals.setdefault((total.view, total.track), []).append(f"{clock(total.duration_s)} ({total.reason})")
+    yield from dict.fromkeys(
+        f"The view {view} was unusable for {', '.join(parts)}." for (view, _), parts in totals.items()
+    )
+    if any(total.reason is Reason.UNKNOWN_DRIVER for total in result.unusable_views):
+        yield "Two people could each be the driver: give the driver's side of the picture with --driver-side."
 
 
 def summary(result: Result) -> str:

@@ -76,6 +76,7 @@ class _CameraTable(Section):
     rotate: int = 0
     mirror: bool = False
     crop: Crop = WHOLE
+    driver_side: str | None = None
 
     def camera(self, name: str) -> Camera:
         placement = self.model_dump(exclude={"url", "password_env"})

@@ -1,7 +1,8 @@
 """Windows and trip ends as bytes, for the bus and the database."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from cabinscope_core.windows import Clip, Fused, Pixels, Scores, Source, TripEnd
 
 Body = Clip | Scores | Fused | TripEnd
 BodyT_co = TypeVar("BodyT_co", bound=Body, covariant=True)
+StoredFaults = Mapping[str, str] | None
 
 _DISTRIBUTION = _COUNTS = "*"  # No view's or feed's name can hold this.
 
@@ -35,7 +37,10 @@ def encode(message: Message[Body]) -> tuple[str, bytes]:
     if isinstance(body, TripEnd):
         fields, arrays = asdict(body), b""
     else:
-        fields, arrays = {"track": body.track, "index": body.index, "reason": body.reason}, pack(body)
+        fields = {"track": body.track, "index": body.index, "reason": body.reason, "faults": body.faults}
+        if isinstance(body, Clip):
+            fields["with_face"] = sorted(body.with_face)
+        arrays = pack(body)
     head = [message.trip_id, message.bundle_id, message.captured_at, message.expires_at, type(body).__name__, fields]
     return json.dumps(head), arrays
 
@@ -48,9 +53,10 @@ def decode(head: bytes, arrays: bytes) -> Message[Body]:
     elif kind == Fused.__name__:
         body = unpack_fused(arrays=arrays, **fields)
     elif kind == Clip.__name__:
-        body = unpack_clip(arrays=arrays, **fields)
+        with_face = frozenset(Source(*source) for source in fields.pop("with_face", ()))
+        body = replace(unpack_clip(arrays=arrays, **fields), with_face=with_face)
     else:
-        body = Scores(fields["track"], fields["index"], _by_source(arrays), reason=_reason(fields["reason"]))
+        body = _unpack_scores(arrays=arrays, **fields)
     return Message(trip_id, bundle_id, captured_at, body, expires_at)
 
 
@@ -70,17 +76,21 @@ def pack(window: Clip | Scores | Fused) -> bytes:
     return safetensors.save(arrays)
 
 
-def unpack_clip(track: str, index: int, reason: str | None, arrays: bytes) -> Clip:
+def unpack_clip(track: str, index: int, reason: str | None, arrays: bytes, faults: StoredFaults = None) -> Clip:
     frames = _by_source(arrays)
     for counts in [each for each in frames if each.name.endswith(_COUNTS)]:
         source = Source(counts.name.removesuffix(_COUNTS), counts.view)
         frames[source] = frames[source].repeat(frames.pop(counts), axis=0)
-    return Clip(track, index, frames, reason=_reason(reason))
+    return Clip(track, index, frames, reason=_reason(reason), faults=_faults(faults))
 
 
-def unpack_fused(track: str, index: int, reason: str | None, arrays: bytes) -> Fused:
+def unpack_fused(track: str, index: int, reason: str | None, arrays: bytes, faults: StoredFaults = None) -> Fused:
     views = dict(sorted(safetensors.load(arrays).items()))
-    return Fused(track, index, views.pop(_DISTRIBUTION, None), views, reason=_reason(reason))
+    return Fused(track, index, views.pop(_DISTRIBUTION, None), views, reason=_reason(reason), faults=_faults(faults))
+
+
+def _unpack_scores(track: str, index: int, reason: str | None, arrays: bytes, faults: StoredFaults = None) -> Scores:
+    return Scores(track, index, _by_source(arrays), reason=_reason(reason), faults=_faults(faults))
 
 
 def _by_source(arrays: bytes) -> dict[Source, NDArray[Any]]:
@@ -93,3 +103,7 @@ def _starts_of_runs(frames: Pixels) -> list[int]:
 
 def _reason(text: str | None) -> Reason | None:
     return Reason(text) if text else None
+
+
+def _faults(stored: StoredFaults) -> dict[str, Reason]:
+    return {view: Reason(reason) for view, reason in (stored or {}).items()}

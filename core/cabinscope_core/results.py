@@ -8,14 +8,20 @@ from typing import Any, NamedTuple, Self
 
 
 class Reason(StrEnum):
-    """Why a span is unobserved."""
+    """Why a span is unobserved, or a view unusable."""
 
     NO_FRAMES = "no_frames"
     DAMAGED = "damaged"
     TRUNCATED = "truncated"
     COVERED = "covered"
     FROZEN = "frozen"
+    DARK = "dark"
+    BLURRED = "blurred"
+    NOISE = "noise"
+    ROTATED = "rotated"
     NO_FACE = "no_face"
+    NO_DRIVER = "no_driver"
+    UNKNOWN_DRIVER = "unknown_driver"
     SHED = "shed"
     MODEL_ERROR = "model_error"
 
@@ -90,6 +96,16 @@ class Unobserved:
     reason: Reason
 
 
+@dataclass(frozen=True, order=True)
+class UnusableView:
+    """For how long in all a track could not use a view for one reason. Another view may have covered for it."""
+
+    track: str
+    view: str
+    reason: Reason
+    duration_s: float
+
+
 @dataclass(frozen=True)
 class Result:
     """All that was found in one trip, in order of time."""
@@ -97,18 +113,34 @@ class Result:
     duration_s: float
     segments: tuple[Segment, ...]
     unobserved: tuple[Unobserved, ...]
+    unusable_views: tuple[UnusableView, ...] = ()
 
     @classmethod
-    def of(cls, duration_s: float, segments: Iterable[Segment], unobserved: Iterable[Unobserved]) -> Self:
-        return cls(duration_s, tuple(sorted(segments, key=_by_start)), tuple(sorted(unobserved, key=_by_start)))
+    def of(
+        cls,
+        duration_s: float,
+        segments: Iterable[Segment],
+        unobserved: Iterable[Unobserved],
+        unusable_views: Iterable[UnusableView] = (),
+    ) -> Self:
+        return cls(
+            duration_s,
+            tuple(sorted(segments, key=_by_start)),
+            tuple(sorted(unobserved, key=_by_start)),
+            tuple(sorted(unusable_views)),
+        )
 
     @property
     def status(self) -> Status:
         return Status.PARTIAL if self.unobserved else Status.COMPLETE
 
     def of_track(self, track: str) -> Self:
-        segments = tuple(each for each in self.segments if each.track == track)
-        return type(self)(self.duration_s, segments, tuple(each for each in self.unobserved if each.track == track))
+        return self.of(
+            self.duration_s,
+            (segment for segment in self.segments if segment.track == track),
+            (span for span in self.unobserved if span.track == track),
+            (view for view in self.unusable_views if view.track == track),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""

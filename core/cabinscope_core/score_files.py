@@ -27,7 +27,7 @@ from cabinscope_core.manifest import (
     ViewRule,
     Viterbi,
 )
-from cabinscope_core.results import Reason
+from cabinscope_core.results import Reason, Result, UnusableView
 from cabinscope_core.sections import Section
 from cabinscope_core.views import view_name
 from cabinscope_core.windows import Floats, Fused
@@ -46,6 +46,7 @@ class Notes(Section):
     localizer: Viterbi | Merging = Viterbi()
     reasons: dict[int, Reason] = Field(default_factory=dict)
     """By window, wherever the reason differs from that of the unobserved window before."""
+    unusable_views: tuple[UnusableView, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class ScoreFile:
         return self.notes.duration_s or self.windows * self.labelling.hop_s
 
     @classmethod
-    def of(cls, track: Track, windows: Sequence[Fused], duration_s: float) -> Self:
+    def of(cls, track: Track, windows: Sequence[Fused], result: Result) -> Self:
+        """`result` is that of this track alone."""
         names = sorted({view for window in windows for view in window.views}) or ["none"]
         views = {name: np.full((len(windows), len(track.labels)), np.nan, np.float32) for name in names}
         reasons, reason = {}, None
@@ -75,10 +77,11 @@ class ScoreFile:
         notes = Notes(
             track=windows[0].track,
             background=track.background,
-            duration_s=duration_s,
+            duration_s=result.duration_s,
             fusion=Ensemble() if isinstance(track.fusion, Engagement) else track.fusion,
             localizer=Viterbi() if isinstance(track.localizer, Ranker) else track.localizer,
             reasons=reasons,
+            unusable_views=result.unusable_views,
         )
         return cls(track.labelling, views, notes)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -56,17 +57,37 @@ class Crop(NamedTuple):
 WHOLE = Crop()
 
 
+class Side(StrEnum):
+    """A side of the upright picture, after any mirroring."""
+
+    LEFT = "left"
+    RIGHT = "right"
+
+    @classmethod
+    def named(cls, text: str) -> Self:
+        try:
+            return cls(text.strip().lower())
+        except ValueError:
+            raise InputError(f"the driver's side of the picture is left or right, not {text[:40]!r}") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Placement:
-    """How a camera's picture is made upright, cropped and timed: rotated clockwise, then mirrored, then cropped."""
+    """How a camera's picture is made upright, cropped and timed: rotated clockwise, then mirrored, then cropped.
+
+    `driver_side` says on which side of that picture the driver sits, for a camera that sees both front seats.
+    """
 
     rotate: int = 0
     mirror: bool = False
     crop: Crop = WHOLE
     offset_s: float | None = None
+    driver_side: Side | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "crop", Crop(*self.crop).checked())
+        if self.driver_side is not None:
+            object.__setattr__(self, "driver_side", Side.named(self.driver_side))
         if self.rotate not in range(-270, 360, 90):
             raise InputError(f"a picture can be rotated by 90, 180 or 270 degrees, not {self.rotate}")
         if not abs(self.offset_s or 0) <= MAX_DURATION_S:

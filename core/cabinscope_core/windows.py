@@ -26,22 +26,25 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Window:
-    """`reason` says why something is missing, and is None when nothing is."""
+    """`reason` says why something is missing, and is None when nothing is. `faults` says it for each view."""
 
     track: str
     index: int
     reason: Reason | None = field(default=None, kw_only=True)
+    faults: Mapping[str, Reason] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Clip(Window):
-    """RGB frames [T, H, W, 3] of each feed that is present."""
+    """RGB frames [T, H, W, 3] of each feed that is present. In those of `with_face`, the driver's face was found."""
 
     frames: Mapping[Source, Pixels]
+    with_face: frozenset[Source] = frozenset()
 
     def shed(self) -> "Clip":
         """What is left of a live clip that the models have no time for."""
-        return Clip(self.track, self.index, {}, reason=Reason.SHED)
+        faults = {source.view: Reason.SHED for source in self.frames} | dict(self.faults)
+        return Clip(self.track, self.index, {}, reason=Reason.SHED, faults=faults)
 
 
 @dataclass(frozen=True)

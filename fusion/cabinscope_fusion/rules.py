@@ -21,8 +21,10 @@ def fuse(scores: Scores, track: Track) -> Fused:
     else:
         distribution = None
     if distribution is None:
-        return Fused(scores.track, scores.index, None, {}, reason=scores.reason or Reason.NO_FRAMES)
-    return Fused(scores.track, scores.index, distribution, views)
+        return Fused(
+            scores.track, scores.index, None, {}, reason=scores.reason or Reason.NO_FRAMES, faults=scores.faults
+        )
+    return Fused(scores.track, scores.index, distribution, views, faults=scores.faults)
 
 
 def combine_views(views: Mapping[str, Floats], rule: ViewRule, labelling: Labelling) -> Floats:

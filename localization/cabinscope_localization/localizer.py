@@ -4,11 +4,12 @@ The output depends only on the windows and their order, so a localizer can be re
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from cabinscope_core.manifest import Labelling
-from cabinscope_core.results import EventKind, Reason, Result, Segment, Unobserved
+from cabinscope_core.results import EventKind, Reason, Result, Segment, Unobserved, UnusableView
 from cabinscope_core.windows import Fused
 from cabinscope_localization.runs import Decoder, Run
 
@@ -41,6 +42,8 @@ class Localizer:
         self._announced: dict[int, Run] = {}
         self._numbers = itertools.count()
         self._duration_s: float | None = None
+        self._faulty_windows: Counter[tuple[str, Reason]] = Counter()
+        self._newest_faults: Mapping[str, Reason] = {}
 
     @property
     def processed_s(self) -> float:
@@ -51,8 +54,21 @@ class Localizer:
         """The unobserved span that the newest window is in, as far as it has come."""
         return self._blind and Unobserved(self._name, self._seconds(self._blind[0]), self.processed_s, self._blind[1])
 
+    @property
+    def unusable_views(self) -> list[UnusableView]:
+        """The totals so far. The last window of a trip runs to its end, so it can be longer or shorter than a hop."""
+        hop_s = self._labelling.hop_s
+        extra_s = self.processed_s - self.windows * hop_s
+        totals = []
+        for (view, reason), count in self._faulty_windows.items():
+            duration_s = count * hop_s + (extra_s if self._newest_faults.get(view) == reason else 0)
+            totals.append(UnusableView(self._name, view, reason, round(duration_s, 3)))
+        return totals
+
     def push(self, window: Fused) -> list[Finding]:
         """Take the window with the index `self.windows`."""
+        self._faulty_windows.update(window.faults.items())
+        self._newest_faults = window.faults
         findings: list[Finding] = []
         if window.distribution is None:
             reason = window.reason or Reason.NO_FRAMES
@@ -115,11 +131,12 @@ class Localizer:
         return round(index * self._labelling.hop_s, 3)
 
 
-def result_of(findings: Iterable[Finding], duration_s: float) -> Result:
+def result_of(findings: Iterable[Finding], duration_s: float, localizers: Iterable[Localizer]) -> Result:
     segments, unobserved = [], []
     for finding in findings:
         if isinstance(finding, Unobserved):
             unobserved.append(finding)
         elif finding.kind is EventKind.ENDED:
             segments.append(finding.segment)
-    return Result.of(duration_s, segments, unobserved)
+    unusable = [total for localizer in localizers for total in localizer.unusable_views]
+    return Result.of(duration_s, segments, unobserved, unusable)

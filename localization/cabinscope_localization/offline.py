@@ -33,7 +33,7 @@ def localize(
     else:
         localizer = new_localizer(track, labelling, method, fitted)
     findings = [finding for window in windows for finding in localizer.push(window)]
-    return result_of(findings + localizer.finish(duration_s), duration_s)
+    return result_of(findings + localizer.finish(duration_s), duration_s, [localizer])
 
 
 def stretches(windows: Sequence[Fused]) -> Iterator[list[Fused]]:

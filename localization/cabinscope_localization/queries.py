@@ -6,11 +6,11 @@ import grpc
 
 from cabinscope_core.access import Access
 from cabinscope_core.api.filters import filter_from
-from cabinscope_core.api.segments import segment_message, unobserved_message
+from cabinscope_core.api.segments import segment_message, unobserved_message, unusable_view_message
 from cabinscope_core.api.times import seconds
 from cabinscope_core.api.trips import trip_message
 from cabinscope_core.bundle_store import BundleStore
-from cabinscope_core.database import Database, events, segments, trip_lists, trips, unobserved
+from cabinscope_core.database import Database, events, segments, trip_lists, trips, unobserved, unusable_views
 from cabinscope_core.database.tokens import Scope
 from cabinscope_core.errors import InputError, NoResultError
 from cabinscope_core.results import Status
@@ -44,6 +44,7 @@ class Queries(localization_pb2_grpc.LocalizationServiceServicer):
                 trip=trip_message(trip),
                 segments=map(segment_message, segments.of_trip(db, trip.trip_id)),
                 unobserved=map(unobserved_message, unobserved.of_trip(db, trip.trip_id)),
+                unusable_views=map(unusable_view_message, unusable_views.of_trip(db, trip.trip_id)),
             )
 
     def GetTimeline(self, request: pb.GetTimelineRequest, context: grpc.ServicerContext) -> pb.GetTimelineResponse:

@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from cabinscope_core import metrics
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
-from cabinscope_core.database import Database, events, scores, speeds, trips, unobserved
-from cabinscope_core.results import EventKind, Segment, Status, Unobserved
+from cabinscope_core.database import Database, events, scores, speeds, trips, unobserved, unusable_views
+from cabinscope_core.results import EventKind, Segment, Status, Unobserved, UnusableView
 from cabinscope_core.windows import Fused, TripEnd
 from cabinscope_localization.localizer import Finding, Localizer
 from cabinscope_localization.methods import localizers_for
@@ -45,12 +45,15 @@ class Recorder:
             for trip_id, progress in unfinished.items():
                 # Out of the cache until the commit, so that a rollback leaves no localizer ahead of it.
                 localizers = self._cache.pop(trip_id, None) or localizers_for(self._bundles.get(progress.bundle_id))
+                stored_totals = _unusable(localizers)
                 for finding in _advance(db, progress, localizers):
                     if isinstance(finding, Unobserved):
                         unobserved.add(db, trip_id, finding)
                     else:
                         segment = speeds.on(db, trip_id, finding.segment)
                         news.setdefault(progress.tenant, []).append((trip_id, finding.kind, finding.number, segment))
+                for total in _unusable(localizers) - stored_totals:
+                    unusable_views.put(db, trip_id, total)
                 changes[trip_id] = _changes(db, progress, localizers)
                 if changes[trip_id]["status"] is Status.PROCESSING:
                     running[trip_id] = localizers
@@ -87,6 +90,10 @@ def _advance(db: sa.Connection, progress: trips.Progress, localizers: Localizers
     if progress.end and _has_all_windows(progress.end, localizers):
         for localizer in localizers.values():
             yield from localizer.finish(progress.end.duration_s)
+
+
+def _unusable(localizers: Localizers) -> set[UnusableView]:
+    return {total for localizer in localizers.values() for total in localizer.unusable_views}
 
 
 def _has_all_windows(end: TripEnd, localizers: Localizers) -> bool:

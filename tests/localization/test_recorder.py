@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import strategies as st
 from cabinscope_core.bundle import write_bundle
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.codec import Message
-from cabinscope_core.database import Database, events, trips, unobserved
-from cabinscope_core.results import SegmentFilter
+from cabinscope_core.database import Database, events, trips, unobserved, unusable_views
+from cabinscope_core.results import Reason, SegmentFilter, UnusableView
 from cabinscope_core.settings import Settings
 from cabinscope_core.views import View
 from cabinscope_core.windows import TripEnd
@@ -18,7 +19,11 @@ from cabinscope_training import fitted_bundles
 from tests.support import bundles
 
 SCRIPT = "0000000111111100??22222000000000000111111"
-BODIES = [*bundles.windows(SCRIPT), TripEnd(len(SCRIPT), {"main": len(SCRIPT)})]
+WINDOWS = [
+    replace(window, faults={"rear": Reason.COVERED} if window.index % 4 == 0 else {})
+    for window in bundles.windows(SCRIPT)
+]
+BODIES = [*WINDOWS, TripEnd(len(SCRIPT), {"main": len(SCRIPT)})]
 
 
 @pytest.fixture(scope="module", params=["viterbi", "ranker"])
@@ -41,7 +46,12 @@ def record(tmp_path_factory, request):
         with database.reading() as db:
             stored = events.after(db, "t", 0, SegmentFilter(trip_id), limit=None)
             told = [(event.kind, event.segment_id.removeprefix(trip_id), event.segment) for event in stored]
-            return trips.get(db, "t", trip_id).status, told, unobserved.of_trip(db, trip_id)
+            return (
+                trips.get(db, "t", trip_id).status,
+                told,
+                unobserved.of_trip(db, trip_id),
+                unusable_views.of_trip(db, trip_id),
+            )
 
     return run
 
@@ -56,6 +66,7 @@ def test_order_repeats_batching_and_restarts_change_nothing(record, bodies, rand
 
 def test_a_trip_is_not_finished_while_a_window_is_missing(record):
     assert record([(0, BODIES[:20] + BODIES[21:])])[0] == "processing"
-    status, told, unobserved = record([(0, BODIES)])
+    status, told, unobserved, unusable = record([(0, BODIES)])
     assert (status, len(unobserved)) == ("partial", 1)
+    assert unusable == [UnusableView("main", "rear", "covered", 11)]
     assert [segment.start_s for kind, _, segment in told if kind == "ended"] == [7, 18, 35]

@@ -1,6 +1,6 @@
 // The open trip: its heading, its video, the chosen segment and the timeline.
 
-import { call, duration, lengthOf, spanOf, statusOf, verdictOf } from "./api.js";
+import { call, duration, lengthOf, seconds, spanOf, statusOf, verdictOf } from "./api.js";
 import { $, chip, clock, dotted, draw, el, moment, notice, speedOf, whose, words } from "./dom.js";
 import { labelled, statusChip } from "./list.js";
 import { Player } from "./player.js";
@@ -73,7 +73,7 @@ export class TripPane {
     [$("#trip").hidden, $("#no-trip").hidden, $("#segment").hidden] = [!result, Boolean(result), !segment];
     this.onChange({ tripId: result?.trip.tripId, segment });
     if (!result) return draw($("#no-trip"), [this.tripId, this.#problem], () => this.#placeholder());
-    draw($("#trip-heading"), result.trip, () => heading(result.trip));
+    draw($("#trip-heading"), [result.trip, result.unusableViews], () => heading(result));
     if (segment) draw($("#segment-facts"), segment, () => facts(segment));
     drawTimeline({ result, scores, segmentId, stretch: this.#stretch }, (timeS) => this.player.seek(timeS));
   }
@@ -118,16 +118,18 @@ async function resultOf(tripId) {
     return await call("GetTripResult", { tripId, soFar: true });
   } catch (error) {
     if (error.status !== 400) throw error;
-    return { ...(await call("GetTrip", { tripId })), segments: [], unobserved: [] };
+    return { ...(await call("GetTrip", { tripId })), segments: [], unobserved: [], unusableViews: [] };
   }
 }
 
-function heading(trip) {
+function heading({ trip, unusableViews }) {
   const caveats = { partial: "Nothing is known about the hatched spans.", failed: trip.error };
+  // Tracks that lost a view for the same time and reason share one note.
+  const lostViews = new Set(unusableViews.map((each) => `${words(each.view)} unusable for ${clock(seconds(each.duration))} (${words(each.reason)})`));
   return [
     el("h2", {}, whose(trip)),
     statusChip(trip),
-    el("small", {}, dotted(`${trip.live ? "Began" : "Uploaded"} ${moment(trip.createTime)}`, caveats[statusOf(trip)])),
+    el("small", {}, dotted(`${trip.live ? "Began" : "Uploaded"} ${moment(trip.createTime)}`, caveats[statusOf(trip)], ...lostViews)),
   ];
 }
 

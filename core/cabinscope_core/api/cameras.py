@@ -4,8 +4,15 @@ from typing import Any
 
 from cabinscope_core.api.times import duration, seconds
 from cabinscope_core.cameras import Camera, CameraStatus
-from cabinscope_core.views import WHOLE, Crop, Placement
+from cabinscope_core.errors import InputError
+from cabinscope_core.views import WHOLE, Crop, Placement, Side
 from cabinscope_protos.v1 import cameras_pb2, resources_pb2
+
+_SIDES = {
+    None: resources_pb2.SIDE_UNSPECIFIED,
+    Side.LEFT: resources_pb2.SIDE_LEFT,
+    Side.RIGHT: resources_pb2.SIDE_RIGHT,
+}
 
 
 def placement_message(placement: Placement) -> resources_pb2.Placement:
@@ -14,6 +21,7 @@ def placement_message(placement: Placement) -> resources_pb2.Placement:
         mirror=placement.mirror,
         crop=resources_pb2.Crop(**placement.crop._asdict()),
         offset=None if placement.offset_s is None else duration(placement.offset_s),
+        driver_side=_SIDES[placement.driver_side],
     )
 
 
@@ -25,7 +33,15 @@ def placement_from(message: resources_pb2.Placement) -> dict[str, Any]:
         "mirror": message.mirror,
         "crop": Crop(crop.left, crop.top, crop.right, crop.bottom) if message.HasField("crop") else WHOLE,
         "offset_s": seconds(message.offset) if message.HasField("offset") else None,
+        "driver_side": _side_from(message.driver_side),
     }
+
+
+def _side_from(number: int) -> Side | None:
+    for side, its_number in _SIDES.items():
+        if number == its_number:
+            return side
+    raise InputError(f"driver_side is SIDE_LEFT or SIDE_RIGHT, not {number}")
 
 
 def camera_message(camera: Camera) -> cameras_pb2.Camera:

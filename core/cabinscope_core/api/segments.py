@@ -4,7 +4,7 @@ from datetime import UTC
 
 from cabinscope_core.api.times import duration, moment, seconds, timestamp
 from cabinscope_core.errors import InputError
-from cabinscope_core.results import Reason, Review, Segment, Span, TripSegment, Unobserved, Verdict
+from cabinscope_core.results import Reason, Review, Segment, Span, TripSegment, Unobserved, UnusableView, Verdict
 from cabinscope_protos.v1 import resources_pb2
 
 _VERDICTS = {each: resources_pb2.Verdict.Value(f"VERDICT_{each.name}") for each in Verdict}
@@ -61,6 +61,16 @@ def unobserved_message(span: Unobserved) -> resources_pb2.Unobserved:
 
 def unobserved_from(message: resources_pb2.Unobserved) -> Unobserved:
     return Unobserved(message.track, seconds(message.start_offset), seconds(message.end_offset), Reason(message.reason))
+
+
+def unusable_view_message(total: UnusableView) -> resources_pb2.UnusableView:
+    return resources_pb2.UnusableView(
+        track=total.track, view=total.view, reason=total.reason, duration=duration(total.duration_s)
+    )
+
+
+def unusable_view_from(message: resources_pb2.UnusableView) -> UnusableView:
+    return UnusableView(message.track, message.view, Reason(message.reason), seconds(message.duration))
 
 
 def span_message(span: Span) -> resources_pb2.Span:

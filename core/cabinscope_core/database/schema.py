@@ -68,6 +68,7 @@ scores = sa.Table(
     sa.Column("window", sa.Integer, primary_key=True),
     sa.Column("reason", sa.String),
     sa.Column("arrays", sa.LargeBinary, nullable=False),
+    sa.Column("faults", sa.JSON(none_as_null=True)),
 )
 
 # What watchers are told. No row here ever changes, so this is also the record of every verdict.
@@ -148,6 +149,16 @@ unobserved = sa.Table(
     sa.Column("start_s", sa.Double, primary_key=True),
     sa.Column("end_s", sa.Double, nullable=False),
     sa.Column("reason", sa.String, nullable=False),
+)
+
+unusable_views = sa.Table(
+    "unusable_views",
+    metadata,
+    _trip_id(primary_key=True),
+    sa.Column("track", sa.String, primary_key=True),
+    sa.Column("view", sa.String, primary_key=True),
+    sa.Column("reason", sa.String, primary_key=True),
+    sa.Column("duration_s", sa.Double, nullable=False),
 )
 
 # Each tenant's events are numbered by its row here, whose lock makes them commit in the order of their positions.

@@ -11,7 +11,7 @@ from cabinscope_core.windows import Fused
 
 _PAGE = 256
 _NEXT_PAGE = (
-    sa.select(scores.c.window, scores.c.reason, scores.c.arrays)
+    sa.select(scores.c.window, scores.c.reason, scores.c.arrays, scores.c.faults)
     .where(scores.c.trip_id == sa.bindparam("trip_id"), scores.c.track == sa.bindparam("track"))
     .where(scores.c.window >= sa.bindparam("start"))
     .order_by(scores.c.window)
@@ -23,7 +23,7 @@ def add(db: sa.Connection, windows: Sequence[tuple[str, Fused]]) -> None:
     """Store windows with their trip ids. One that is there already stays as it is."""
     rows = [
         {"trip_id": trip_id, "track": fused.track, "window": fused.index, "reason": fused.reason}
-        | {"arrays": pack(fused)}
+        | {"arrays": pack(fused), "faults": fused.faults or None}
         for trip_id, fused in windows
     ]
     if rows:
@@ -34,10 +34,10 @@ def unbroken_from(db: sa.Connection, trip_id: str, track: str, start: int) -> It
     """The windows from `start` up to the first that is missing."""
     while True:
         page = db.execute(_NEXT_PAGE, {"trip_id": trip_id, "track": track, "start": start}).all()
-        for index, reason, arrays in page:
+        for index, reason, arrays, faults in page:
             if index != start:
                 return
-            yield unpack_fused(track, index, reason, arrays)
+            yield unpack_fused(track, index, reason, arrays, faults)
             start += 1
         if len(page) < _PAGE:
             return
@@ -50,6 +50,6 @@ def stored(db: sa.Connection, trip_id: str) -> set[tuple[str, int]]:
 
 
 def at(db: sa.Connection, trip_id: str, track: str, windows: range) -> list[Fused]:
-    query = sa.select(scores.c.window, scores.c.reason, scores.c.arrays).order_by(scores.c.window)
+    query = sa.select(scores.c.window, scores.c.reason, scores.c.arrays, scores.c.faults).order_by(scores.c.window)
     query = query.where(scores.c.trip_id == trip_id, scores.c.track == track, scores.c.window.in_(list(windows)))
     return [unpack_fused(track, *row) for row in db.execute(query)]

@@ -27,7 +27,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cabinscope_protos/v1/localization.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x03\n\rSegmentFilter\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\r\n\x05track\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\x33\n\x0fmin_create_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0fmax_create_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0emin_start_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0emax_start_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0cmin_duration\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emin_confidence\x18\x0b \x01(\x01\x12\x15\n\rmin_speed_kmh\x18\x0c \x01(\x01\x12(\n\x08verdicts\x18\r \x03(\x0e\x32\x16.cabinscope.v1.Verdict\"!\n\x0eGetTripRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\"4\n\x0fGetTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\"7\n\x14GetTripResultRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x0e\n\x06so_far\x18\x02 \x01(\x08\"\x93\x01\n\x15GetTripResultResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\x12(\n\x08segments\x18\x02 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12-\n\nunobserved\x18\x03 \x03(\x0b\x32\x19.cabinscope.v1.Unobserved\"g\n\x10ListTripsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xdc\x01\n\x11ListTripsResponse\x12\"\n\x05trips\x18\x01 \x03(\x0b\x32\x13.cabinscope.v1.Trip\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12Q\n\x11unreviewed_counts\x18\x03 \x03(\x0b\x32\x36.cabinscope.v1.ListTripsResponse.UnreviewedCountsEntry\x1a\x37\n\x15UnreviewedCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"\x85\x01\n\x12GetTimelineRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12/\n\x0cstart_offset\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"o\n\x13GetTimelineResponse\x12,\n\x06tracks\x18\x01 \x03(\x0b\x32\x1c.cabinscope.v1.TrackTimeline\x12*\n\x06speeds\x18\x02 \x03(\x0b\x32\x1a.cabinscope.v1.SpeedSample\"\xb0\x01\n\rTrackTimeline\x12\r\n\x05track\x18\x01 \x01(\t\x12\x0e\n\x06labels\x18\x02 \x03(\t\x12\'\n\x04step\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12,\n\x07windows\x18\x04 \x03(\x0b\x32\x1b.cabinscope.v1.WindowScores\x12)\n\x0cnormal_spans\x18\x05 \x03(\x0b\x32\x13.cabinscope.v1.Span\"V\n\x0cWindowScores\x12/\n\x0cstart_offset\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x15\n\rprobabilities\x18\x02 \x03(\x02\"\x80\x01\n\x13ListSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"Y\n\x14ListSegmentsResponse\x12(\n\x08segments\x18\x01 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x14WatchSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x12\n\nfrom_start\x18\x03 \x01(\x08\x12\x0f\n\x07reviews\x18\x04 \x01(\x08\"x\n\x15WatchSegmentsResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.cabinscope.v1.EventKind\x12\'\n\x07segment\x18\x03 \x01(\x0b\x32\x16.cabinscope.v1.Segment*\x88\x01\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45VENT_KIND_STARTED\x10\x01\x12\x14\n\x10\x45VENT_KIND_ENDED\x10\x02\x12\x18\n\x14\x45VENT_KIND_WITHDRAWN\x10\x03\x12\x17\n\x13\x45VENT_KIND_REVIEWED\x10\x04\x32\x98\x04\n\x13LocalizationService\x12H\n\x07GetTrip\x12\x1d.cabinscope.v1.GetTripRequest\x1a\x1e.cabinscope.v1.GetTripResponse\x12Z\n\rGetTripResult\x12#.cabinscope.v1.GetTripResultRequest\x1a$.cabinscope.v1.GetTripResultResponse\x12N\n\tListTrips\x12\x1f.cabinscope.v1.ListTripsRequest\x1a .cabinscope.v1.ListTripsResponse\x12T\n\x0bGetTimeline\x12!.cabinscope.v1.GetTimelineRequest\x1a\".cabinscope.v1.GetTimelineResponse\x12W\n\x0cListSegments\x12\".cabinscope.v1.ListSegmentsRequest\x1a#.cabinscope.v1.ListSegmentsResponse\x12\\\n\rWatchSegments\x12#.cabinscope.v1.WatchSegmentsRequest\x1a$.cabinscope.v1.WatchSegmentsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cabinscope_protos/v1/localization.proto\x12\rcabinscope.v1\x1a$cabinscope_protos/v1/resources.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x03\n\rSegmentFilter\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x11\n\tdriver_id\x18\x03 \x01(\t\x12\r\n\x05track\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\x12\x33\n\x0fmin_create_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x33\n\x0fmax_create_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0emin_start_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0emax_start_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0cmin_duration\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x16\n\x0emin_confidence\x18\x0b \x01(\x01\x12\x15\n\rmin_speed_kmh\x18\x0c \x01(\x01\x12(\n\x08verdicts\x18\r \x03(\x0e\x32\x16.cabinscope.v1.Verdict\"!\n\x0eGetTripRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\"4\n\x0fGetTripResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\"7\n\x14GetTripResultRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12\x0e\n\x06so_far\x18\x02 \x01(\x08\"\xc8\x01\n\x15GetTripResultResponse\x12!\n\x04trip\x18\x01 \x01(\x0b\x32\x13.cabinscope.v1.Trip\x12(\n\x08segments\x18\x02 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12-\n\nunobserved\x18\x03 \x03(\x0b\x32\x19.cabinscope.v1.Unobserved\x12\x33\n\x0eunusable_views\x18\x04 \x03(\x0b\x32\x1b.cabinscope.v1.UnusableView\"g\n\x10ListTripsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xdc\x01\n\x11ListTripsResponse\x12\"\n\x05trips\x18\x01 \x03(\x0b\x32\x13.cabinscope.v1.Trip\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12Q\n\x11unreviewed_counts\x18\x03 \x03(\x0b\x32\x36.cabinscope.v1.ListTripsResponse.UnreviewedCountsEntry\x1a\x37\n\x15UnreviewedCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x05:\x02\x38\x01\"\x85\x01\n\x12GetTimelineRequest\x12\x0f\n\x07trip_id\x18\x01 \x01(\t\x12/\n\x0cstart_offset\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nend_offset\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"o\n\x13GetTimelineResponse\x12,\n\x06tracks\x18\x01 \x03(\x0b\x32\x1c.cabinscope.v1.TrackTimeline\x12*\n\x06speeds\x18\x02 \x03(\x0b\x32\x1a.cabinscope.v1.SpeedSample\"\xb0\x01\n\rTrackTimeline\x12\r\n\x05track\x18\x01 \x01(\t\x12\x0e\n\x06labels\x18\x02 \x03(\t\x12\'\n\x04step\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12,\n\x07windows\x18\x04 \x03(\x0b\x32\x1b.cabinscope.v1.WindowScores\x12)\n\x0cnormal_spans\x18\x05 \x03(\x0b\x32\x13.cabinscope.v1.Span\"V\n\x0cWindowScores\x12/\n\x0cstart_offset\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x15\n\rprobabilities\x18\x02 \x03(\x02\"\x80\x01\n\x13ListSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x14\n\x0cnewest_first\x18\x04 \x01(\x08\"Y\n\x14ListSegmentsResponse\x12(\n\x08segments\x18\x01 \x03(\x0b\x32\x16.cabinscope.v1.Segment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x14WatchSegmentsRequest\x12,\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1c.cabinscope.v1.SegmentFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x12\n\nfrom_start\x18\x03 \x01(\x08\x12\x0f\n\x07reviews\x18\x04 \x01(\x08\"x\n\x15WatchSegmentsResponse\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12&\n\x04kind\x18\x02 \x01(\x0e\x32\x18.cabinscope.v1.EventKind\x12\'\n\x07segment\x18\x03 \x01(\x0b\x32\x16.cabinscope.v1.Segment*\x88\x01\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45VENT_KIND_STARTED\x10\x01\x12\x14\n\x10\x45VENT_KIND_ENDED\x10\x02\x12\x18\n\x14\x45VENT_KIND_WITHDRAWN\x10\x03\x12\x17\n\x13\x45VENT_KIND_REVIEWED\x10\x04\x32\x98\x04\n\x13LocalizationService\x12H\n\x07GetTrip\x12\x1d.cabinscope.v1.GetTripRequest\x1a\x1e.cabinscope.v1.GetTripResponse\x12Z\n\rGetTripResult\x12#.cabinscope.v1.GetTripResultRequest\x1a$.cabinscope.v1.GetTripResultResponse\x12N\n\tListTrips\x12\x1f.cabinscope.v1.ListTripsRequest\x1a .cabinscope.v1.ListTripsResponse\x12T\n\x0bGetTimeline\x12!.cabinscope.v1.GetTimelineRequest\x1a\".cabinscope.v1.GetTimelineResponse\x12W\n\x0cListSegments\x12\".cabinscope.v1.ListSegmentsRequest\x1a#.cabinscope.v1.ListSegmentsResponse\x12\\\n\rWatchSegments\x12#.cabinscope.v1.WatchSegmentsRequest\x1a$.cabinscope.v1.WatchSegmentsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._loaded_options = None
   _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._serialized_options = b'8\001'
-  _globals['_EVENTKIND']._serialized_start=2222
-  _globals['_EVENTKIND']._serialized_end=2358
+  _globals['_EVENTKIND']._serialized_start=2275
+  _globals['_EVENTKIND']._serialized_end=2411
   _globals['_SEGMENTFILTER']._serialized_start=162
   _globals['_SEGMENTFILTER']._serialized_end=612
   _globals['_GETTRIPREQUEST']._serialized_start=614
@@ -47,29 +47,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETTRIPRESULTREQUEST']._serialized_start=703
   _globals['_GETTRIPRESULTREQUEST']._serialized_end=758
   _globals['_GETTRIPRESULTRESPONSE']._serialized_start=761
-  _globals['_GETTRIPRESULTRESPONSE']._serialized_end=908
-  _globals['_LISTTRIPSREQUEST']._serialized_start=910
-  _globals['_LISTTRIPSREQUEST']._serialized_end=1013
-  _globals['_LISTTRIPSRESPONSE']._serialized_start=1016
-  _globals['_LISTTRIPSRESPONSE']._serialized_end=1236
-  _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._serialized_start=1181
-  _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._serialized_end=1236
-  _globals['_GETTIMELINEREQUEST']._serialized_start=1239
-  _globals['_GETTIMELINEREQUEST']._serialized_end=1372
-  _globals['_GETTIMELINERESPONSE']._serialized_start=1374
-  _globals['_GETTIMELINERESPONSE']._serialized_end=1485
-  _globals['_TRACKTIMELINE']._serialized_start=1488
-  _globals['_TRACKTIMELINE']._serialized_end=1664
-  _globals['_WINDOWSCORES']._serialized_start=1666
-  _globals['_WINDOWSCORES']._serialized_end=1752
-  _globals['_LISTSEGMENTSREQUEST']._serialized_start=1755
-  _globals['_LISTSEGMENTSREQUEST']._serialized_end=1883
-  _globals['_LISTSEGMENTSRESPONSE']._serialized_start=1885
-  _globals['_LISTSEGMENTSRESPONSE']._serialized_end=1974
-  _globals['_WATCHSEGMENTSREQUEST']._serialized_start=1976
-  _globals['_WATCHSEGMENTSREQUEST']._serialized_end=2097
-  _globals['_WATCHSEGMENTSRESPONSE']._serialized_start=2099
-  _globals['_WATCHSEGMENTSRESPONSE']._serialized_end=2219
-  _globals['_LOCALIZATIONSERVICE']._serialized_start=2361
-  _globals['_LOCALIZATIONSERVICE']._serialized_end=2897
+  _globals['_GETTRIPRESULTRESPONSE']._serialized_end=961
+  _globals['_LISTTRIPSREQUEST']._serialized_start=963
+  _globals['_LISTTRIPSREQUEST']._serialized_end=1066
+  _globals['_LISTTRIPSRESPONSE']._serialized_start=1069
+  _globals['_LISTTRIPSRESPONSE']._serialized_end=1289
+  _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._serialized_start=1234
+  _globals['_LISTTRIPSRESPONSE_UNREVIEWEDCOUNTSENTRY']._serialized_end=1289
+  _globals['_GETTIMELINEREQUEST']._serialized_start=1292
+  _globals['_GETTIMELINEREQUEST']._serialized_end=1425
+  _globals['_GETTIMELINERESPONSE']._serialized_start=1427
+  _globals['_GETTIMELINERESPONSE']._serialized_end=1538
+  _globals['_TRACKTIMELINE']._serialized_start=1541
+  _globals['_TRACKTIMELINE']._serialized_end=1717
+  _globals['_WINDOWSCORES']._serialized_start=1719
+  _globals['_WINDOWSCORES']._serialized_end=1805
+  _globals['_LISTSEGMENTSREQUEST']._serialized_start=1808
+  _globals['_LISTSEGMENTSREQUEST']._serialized_end=1936
+  _globals['_LISTSEGMENTSRESPONSE']._serialized_start=1938
+  _globals['_LISTSEGMENTSRESPONSE']._serialized_end=2027
+  _globals['_WATCHSEGMENTSREQUEST']._serialized_start=2029
+  _globals['_WATCHSEGMENTSREQUEST']._serialized_end=2150
+  _globals['_WATCHSEGMENTSRESPONSE']._serialized_start=2152
+  _globals['_WATCHSEGMENTSRESPONSE']._serialized_end=2272
+  _globals['_LOCALIZATIONSERVICE']._serialized_start=2414
+  _globals['_LOCALIZATIONSERVICE']._serialized_end=2950
 # @@protoc_insertion_point(module_scope)

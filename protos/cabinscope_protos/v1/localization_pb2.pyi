@@ -200,6 +200,7 @@ class GetTripResultResponse(_message.Message):
     TRIP_FIELD_NUMBER: _builtins.int
     SEGMENTS_FIELD_NUMBER: _builtins.int
     UNOBSERVED_FIELD_NUMBER: _builtins.int
+    UNUSABLE_VIEWS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def trip(self) -> _resources_pb2.Trip: ...
     @_builtins.property
@@ -208,16 +209,21 @@ class GetTripResultResponse(_message.Message):
 
     @_builtins.property
     def unobserved(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.Unobserved]: ...
+    @_builtins.property
+    def unusable_views(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.UnusableView]:
+        """These alone do not make the trip PARTIAL."""
+
     def __init__(
         self,
         *,
         trip: _resources_pb2.Trip | None = ...,
         segments: _abc.Iterable[_resources_pb2.Segment] | None = ...,
         unobserved: _abc.Iterable[_resources_pb2.Unobserved] | None = ...,
+        unusable_views: _abc.Iterable[_resources_pb2.UnusableView] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["trip", b"trip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["segments", b"segments", "trip", b"trip", "unobserved", b"unobserved"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["segments", b"segments", "trip", b"trip", "unobserved", b"unobserved", "unusable_views", b"unusable_views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

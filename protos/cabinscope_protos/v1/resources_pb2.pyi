@@ -69,6 +69,24 @@ VERDICT_DISMISSED: Verdict.ValueType  # 3
 """It did not happen."""
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
+class _Side:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SideEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Side.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SIDE_UNSPECIFIED: _Side.ValueType  # 0
+    SIDE_LEFT: _Side.ValueType  # 1
+    SIDE_RIGHT: _Side.ValueType  # 2
+
+class Side(_Side, metaclass=_SideEnumTypeWrapper):
+    """A side of the picture, after rotating, mirroring and cropping."""
+
+SIDE_UNSPECIFIED: Side.ValueType  # 0
+SIDE_LEFT: Side.ValueType  # 1
+SIDE_RIGHT: Side.ValueType  # 2
+Global___Side: _TypeAlias = Side  # noqa: Y015
+
 @_typing.final
 class Trip(_message.Message):
     """One vehicle's recording, or a stretch of its live video."""
@@ -344,6 +362,38 @@ class Unobserved(_message.Message):
 Global___Unobserved: _TypeAlias = Unobserved  # noqa: Y015
 
 @_typing.final
+class UnusableView(_message.Message):
+    """For how long in all a track could not use a view for one reason. Another view may have covered for it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRACK_FIELD_NUMBER: _builtins.int
+    VIEW_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DURATION_FIELD_NUMBER: _builtins.int
+    track: _builtins.str
+    view: _builtins.str
+    reason: _builtins.str
+    """As in `Unobserved`."""
+    @_builtins.property
+    def duration(self) -> _duration_pb2.Duration: ...
+    def __init__(
+        self,
+        *,
+        track: _builtins.str = ...,
+        view: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        duration: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "reason", b"reason", "track", b"track", "view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnusableView: _TypeAlias = UnusableView  # noqa: Y015
+
+@_typing.final
 class Placement(_message.Message):
     """How a camera's picture is made upright, cropped and timed. Each field is optional."""
 
@@ -353,10 +403,13 @@ class Placement(_message.Message):
     MIRROR_FIELD_NUMBER: _builtins.int
     CROP_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
+    DRIVER_SIDE_FIELD_NUMBER: _builtins.int
     rotate_degrees: _builtins.int
     """Clockwise: 90, 180 or 270, on top of any rotation tag in the video."""
     mirror: _builtins.bool
     """Swaps left and right, after rotating."""
+    driver_side: Global___Side.ValueType
+    """Where the driver sits, for a camera that sees both front seats."""
     @_builtins.property
     def crop(self) -> Global___Crop:
         """The part that holds the driver, after rotating and mirroring."""
@@ -372,10 +425,11 @@ class Placement(_message.Message):
         mirror: _builtins.bool = ...,
         crop: Global___Crop | None = ...,
         offset: _duration_pb2.Duration | None = ...,
+        driver_side: Global___Side.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["crop", b"crop", "offset", b"offset"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["crop", b"crop", "mirror", b"mirror", "offset", b"offset", "rotate_degrees", b"rotate_degrees"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crop", b"crop", "driver_side", b"driver_side", "mirror", b"mirror", "offset", b"offset", "rotate_degrees", b"rotate_degrees"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
