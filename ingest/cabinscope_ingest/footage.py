@@ -38,8 +38,9 @@ class Footage:
                 return
             if shot and shot.end_s <= time_s:
                 shot = next((each for each in found if each.end_s > time_s), None)
-                frame = shot.decode() if shot else Reason.NO_FRAMES
-                picture = None if isinstance(frame, Reason) else converter.in_proportion(frame, longest_side)
+                picture = None
+                if shot and not isinstance(frame := shot.decode(), Reason):
+                    picture = converter.in_proportion(frame, shot.pixel_aspect, view.crop, longest_side)
             yield picture
 
     def _uploaded(self, view: View, from_s: float) -> Iterator[Shot]:
@@ -50,7 +51,9 @@ class Footage:
         pieces = sorted(Piece.of(path) for path in self._storage.paths(self._trip.trip_id))
         reached_s, last = 0.0, Shot(0, Reason.NO_FRAMES)
         for piece in (each for each in pieces if each.view == view.name and each.overlaps(start_s - 1, end_s)):
-            yield Shot(piece.start_s, last.content if piece.start_s - reached_s < MAX_FRAME_S else Reason.NO_FRAMES)
+            follows_on = piece.start_s - reached_s < MAX_FRAME_S
+            yield last._replace(end_s=piece.start_s) if follows_on else Shot(piece.start_s, Reason.NO_FRAMES)
             with open_video(piece.path, name=f"view {view.name}", opener=self._storage.open) as video:
                 for last in shots(video):
-                    yield Shot(reached_s := piece.start_s + last.end_s, last.content)
+                    reached_s = piece.start_s + last.end_s
+                    yield last._replace(end_s=reached_s)

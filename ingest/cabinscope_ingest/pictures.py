@@ -1,6 +1,7 @@
 """Turns a decoded frame into the small, upright, cropped RGB picture that a model sees."""
 
-from typing import cast
+import math
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -20,30 +21,53 @@ class Converter:
 
     def picture(self, frame: VideoFrame, crop: Crop, width: int, height: int | None = None) -> Pixels:
         """The crop, stretched to [height, width, 3]; a square unless `height` is given."""
-        height, turns = height or width, self._turns(frame)
-        upright_width, upright_height = self.upright_size(frame)
+        height, (is_flipped, turns) = height or width, self._orientation(frame)
+        upright_width, upright_height = _turned(frame.width, frame.height, turns)
         across, down = min(upright_width, round(width / crop.width)), min(upright_height, round(height / crop.height))
         scaled = self._reformatter.reformat(
             frame, *_turned(across, down, turns), "rgb24", interpolation="AREA", threads=1
         )
-        left, top = int(crop.left * across), int(crop.top * down)
-        rows, columns = max(1, round(crop.height * down)), max(1, round(crop.width * across))
-        upright = np.rot90(cast(Pixels, scaled.to_ndarray()), turns)[:, :: -1 if self._placement.mirror else 1]
-        return cast(Pixels, cv2.resize(upright[top : top + rows, left : left + columns], (width, height)))
+        stored = cast(Pixels, scaled.to_ndarray())
+        upright = np.rot90(np.fliplr(stored) if is_flipped else stored, turns)
+        return cast(
+            Pixels,
+            cv2.resize(part_of(np.fliplr(upright) if self._placement.mirror else upright, crop), (width, height)),
+        )
 
-    def in_proportion(self, frame: VideoFrame, longest_side: int) -> Pixels:
-        """The view's own crop, never enlarged. Its sides are even, as encoders need."""
-        (width, height), crop = self.upright_size(frame), self._placement.crop
+    def in_proportion(self, frame: VideoFrame, pixel_aspect: float, crop: Crop, longest_side: int) -> Pixels:
+        """The crop with square pixels, and no larger than it is shown. Its sides are even, as encoders need."""
+        width, height = self.shown_size(frame, pixel_aspect)
         sides = width * crop.width, height * crop.height
         scale = min(1, longest_side / max(sides))
         return self.picture(frame, crop, *(max(2, 2 * round(side * scale / 2)) for side in sides))
 
-    def upright_size(self, frame: VideoFrame) -> tuple[int, int]:
-        return _turned(frame.width, frame.height, self._turns(frame))
+    def shown_size(self, frame: VideoFrame, pixel_aspect: float) -> tuple[int, int]:
+        """The width and height of the upright picture, in square pixels."""
+        return _turned(round(frame.width * pixel_aspect), frame.height, self._orientation(frame).turns)
 
-    def _turns(self, frame: VideoFrame) -> int:
-        """Quarter turns anticlockwise. PyAV reads the file's rotation, and leaves applying it to its caller."""
-        return round((frame.rotation - self._placement.rotate) / 90) % 4
+    def _orientation(self, frame: VideoFrame) -> "_Orientation":
+        """PyAV leaves applying the file's display matrix to its caller, and reads a flip in it as a rotation."""
+        is_flipped, degrees = False, 0.0
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+            is_flipped = a * d < b * c
+            degrees = math.degrees(math.atan2(b, -a) if is_flipped else math.atan2(-b, a))
+        return _Orientation(is_flipped, round((degrees - self._placement.rotate) / 90) % 4)
+
+
+class _Orientation(NamedTuple):
+    """To make a stored picture upright, swap its left and right if it is flipped, then turn it."""
+
+    is_flipped: bool
+    turns: int
+    """Quarter turns anticlockwise."""
+
+
+def part_of(picture: Pixels, crop: Crop) -> Pixels:
+    """At least one pixel of it."""
+    height, width, _ = picture.shape
+    left, top = int(crop.left * width), int(crop.top * height)
+    return picture[top : top + max(1, round(crop.height * height)), left : left + max(1, round(crop.width * width))]
 
 
 def _turned(width: int, height: int, turns: int) -> tuple[int, int]:

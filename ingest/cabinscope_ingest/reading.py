@@ -29,16 +29,16 @@ def shots(
     timeline = Timeline(_frame_s(video), 0 if clock else None if video.is_bare or is_avi else video.start_s)
     packets, decoder = packets or packets_of(video, from_s - RUN_UP_S), Decoder(video.stream.codec_context)
     frames = OnDemand(packets, decoder) if video.has_timed_packets else decode_all(packets, decoder, by_dts=is_avi)
-    passed_s = 0.0
+    passed_s, pixel_aspect = 0.0, video.pixel_aspect
     for clock_s, frame in frames:
         for shot in timeline.add(frame, clock(clock_s) if clock else None if video.is_bare else clock_s):
             if isinstance(frames, OnDemand) and passed_s + 1 < shot.end_s < from_s - RUN_UP_S:
                 frames.pass_over()
                 passed_s = shot.end_s
-            yield shot
+            yield shot._replace(pixel_aspect=pixel_aspect)
     if not timeline.has_frames:
         raise InputError(f"{video.name}: no frame of the video can be decoded")
-    yield from timeline.finish(video.claimed_s)
+    yield from (shot._replace(pixel_aspect=pixel_aspect) for shot in timeline.finish(video.claimed_s))
 
 
 def _frame_s(video: Video) -> float:

@@ -68,7 +68,7 @@ def view_shots(view: View, start_s: float = 0, storage: Opener | None = None, fr
                 yield Shot(start_s, Reason.NO_FRAMES)
             for shot in shots(video, from_s=from_s - start_s):
                 check_duration(video.name, reached_s := start_s + shot.end_s)
-                yield Shot(reached_s, shot.content)
+                yield shot._replace(end_s=reached_s)
             before, start_s = (video.created_at, reached_s - start_s) if video.created_at else None, reached_s
 
 

@@ -27,6 +27,8 @@ class Shot(NamedTuple):
 
     end_s: float
     content: Frame | Reason
+    pixel_aspect: float = 1.0
+    """A stored pixel's width over its height: the sample aspect ratio, which PyAV's frames do not carry."""
 
     def decode(self) -> VideoFrame | Reason:
         return self.content if isinstance(self.content, Reason) else self.content()

@@ -17,6 +17,7 @@ from cabinscope_core.files import open_nameless
 from cabinscope_core.views import MAX_DURATION_S, size_of
 
 MAX_PIXELS = 8192 * 4320
+MAX_PIXEL_ASPECT = 4
 SILENCE_S = 5
 """A camera that sends nothing for this long is connected to again."""
 
@@ -69,6 +70,12 @@ class Video:
         if kind.startswith("matroska") and len(self.container.streams) == 1 and self.container.duration:
             return self.container.duration / av.time_base - (self.start_s or 0)
         return None
+
+    @property
+    def pixel_aspect(self) -> float:
+        """The sample aspect ratio. One that is missing or absurd counts as square."""
+        ratio = float(self.stream.sample_aspect_ratio or 1)
+        return ratio if 1 / MAX_PIXEL_ASPECT <= ratio <= MAX_PIXEL_ASPECT else 1.0
 
     @property
     def start_s(self) -> float | None:

@@ -49,24 +49,35 @@ def write(
     muxing=None,
     clock_s=0,
     rotation=0,
+    flipped=False,
+    pixel_aspect=None,
     streams=1,
     created=None,
 ):
-    """`keep` picks the frames that are there, `clock_s` is the first one's timestamp."""
+    """`keep` picks the frames that are there, `clock_s` is the first one's timestamp.
+
+    With `rotation` or `flipped`, the picture is stored so that the display matrix brings back what `draw` gave.
+    """
+
+    def stored(index):
+        return np.ascontiguousarray(np.rot90(np.fliplr(draw(index)) if flipped else draw(index), -rotation // 90))
+
     quiet = {"x265-params": "log-level=none:keyint=10"} if codec == "libx265" else {"g": "10"}
     with path.open("wb") as file, av.open(file, "w", container, container_options=muxing or {}) as target:
         if created:
             target.metadata["creation_time"] = f"2026-03-01T{created}Z"
-        height, width, _ = np.rot90(draw(0), -rotation // 90).shape
+        height, width, _ = stored(0).shape
         outputs = [
             target.add_stream(codec, fps, quiet | (options or {}), width=width, height=height, pix_fmt=pixels)
             for _ in range(streams)
         ]
         for stream in outputs:
-            if rotation:
-                stream.set_display_rotation(rotation)
+            if rotation or flipped:
+                stream.set_display_rotation(rotation, hflip=flipped)
+            if pixel_aspect:
+                stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         for index in (index for index in range(round(seconds * fps)) if keep(index / fps)):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(draw(index), -rotation // 90)))
+            frame = av.VideoFrame.from_ndarray(stored(index))
             frame.pts, frame.time_base = index + round(clock_s * fps), 1 / Fraction(fps)
             for stream in outputs:
                 target.mux(stream.encode(frame))
