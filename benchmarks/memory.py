@@ -23,6 +23,7 @@ from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.cutting import cut
 from cabinscope_ingest.receiving import Receiver
 from tests.support import videos
+from tests.support.bundles import DETECTOR
 from tests.support.streams import mediamtx
 
 
@@ -49,10 +50,15 @@ def main() -> None:
             seconds: round(cost_of([*analyze, f"dash={repeat(video, seconds)}"]).peak_mb) for seconds in (2, 360, 3600)
         }
         print(json.dumps({"peak_mb_by_seconds": {seconds: peaks[seconds] for seconds in (360, 3600)}}))
-        print(json.dumps({"opens": held_after(lambda: list(cut([View(video)], manifest)))}))
+        print(json.dumps({"opens": held_after(lambda: list(cut([View(video)], manifest, DETECTOR)))}))
         with server.publishing("camera", video):
             receiver = Receiver(
-                Camera(server.url("camera")), Aligner(manifest, ["cabin"]), time.time(), SimpleQueue(), stopped
+                Camera(server.url("camera")),
+                Aligner(manifest, ["cabin"]),
+                DETECTOR,
+                time.time(),
+                SimpleQueue(),
+                stopped,
             )
             assert receiver.receive() == "the stream ended"
             print(json.dumps({"reconnects": held_after(receiver.receive)}))

@@ -19,6 +19,7 @@ from cabinscope_inference.loading import ModelKey, load_model
 from cabinscope_ingest.cutting import cut
 from cabinscope_training.shortcuts import Shortcut
 from cabinscope_training.speeding import write_with
+from tests.support.bundles import DETECTOR
 from tests.support.full_size import VIEWS, full_size_bundle
 
 SKIPPED_SHARE = 0.55
@@ -38,7 +39,7 @@ class Work:
         self.start = [View(folder / "drive.mp4", name) for name in VIEWS]
 
     def clips(self, track: str):
-        clips = (each for each in cut(self.views, self.plain.manifest) if isinstance(each, Clip))
+        clips = (each for each in cut(self.views, self.plain.manifest, DETECTOR) if isinstance(each, Clip))
         return (each for each in clips if each.track == track and each.frames)
 
     def bundle(self, taken: set[Shortcut], skipped_share: float = SKIPPED_SHARE) -> Bundle:

@@ -21,9 +21,10 @@ from cabinscope_core.views import MAX_DURATION_S, View
 from cabinscope_core.windows import Clip, Fused, TripEnd
 from cabinscope_fusion.rules import fuse
 from cabinscope_inference.loading import choose_device
-from cabinscope_inference.scoring import BATCH, InProcessScorer, Scorer, score_clips
+from cabinscope_inference.scoring import BATCH, InProcessScorer, score_clips
 from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.cutting import cut, inspect
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.live import cut_live
 from cabinscope_ingest.receiving import Connection
 from cabinscope_localization.localizer import Finding, result_of
@@ -54,11 +55,13 @@ class Analyzer:
     def __init__(self, bundle: Bundle | str | Path | None = None, device: Device | None = None) -> None:
         self._settings = Settings.from_environment(device=device)
         self.bundle = bundle if isinstance(bundle, Bundle) else Bundle.open(bundle or self._settings.bundle)
-        self._scorer: Scorer | None = None
+        self._scorer: InProcessScorer | None = None
+        self.detector = FaceDetector(self._settings.cache)
 
-    def load(self) -> Scorer:
+    def load(self) -> InProcessScorer:
         """Load the models, which otherwise waits for the first trip that has passed its checks."""
         if self._scorer is None:
+            self.detector.prepare_for(self.bundle.manifest)
             self._scorer = InProcessScorer(self.bundle, choose_device(self._settings.device), self._settings.cache)
         return self._scorer
 
@@ -83,7 +86,7 @@ class Analyzer:
                 on_progress(localizers[item.track].processed_s, expected_s)
         for localizer in localizers.values():
             findings += localizer.finish(duration_s)
-        return with_speeds(result_of(findings, duration_s), samples)
+        return with_speeds(result_of(findings, duration_s, localizers.values()), samples)
 
     def follow(
         self,
@@ -98,7 +101,9 @@ class Analyzer:
         `on_finding` also gets the time from which offsets count; `on_camera` gets a view and its problem, if any.
         """
         aligner = Aligner(self.bundle.manifest, [camera.name for camera in cameras])
-        scorer, localizers, started = self.load(), localizers_for(self.bundle), datetime.now(UTC)
+        scorer, localizers = self.load(), localizers_for(self.bundle)
+        scorer.load_every_network()
+        started = datetime.now(UTC)
         deadline = started.timestamp() + (duration_s or MAX_DURATION_S)
 
         def closed_at() -> float | None:
@@ -106,7 +111,7 @@ class Analyzer:
 
         findings: list[Finding] = []
         untried = {camera.name for camera in cameras}
-        with closing(cut_live(cameras, aligner, started.timestamp(), closed_at)) as items:
+        with closing(cut_live(cameras, aligner, self.detector, started.timestamp(), closed_at)) as items:
             for item in items:
                 if isinstance(item, Connection):
                     if item.problem and untried == {item.view}:
@@ -123,12 +128,12 @@ class Analyzer:
                 for finding in found:
                     on_finding(finding, started)
                 findings += found
-        return result_of(findings, duration_s or 0)
+        return result_of(findings, duration_s or 0, localizers.values())
 
     def _fused(self, views: Sequence[View]) -> Iterator[Fused | TripEnd]:
         """One batch is scored while the next is decoded."""
         bundle, scorer = self.bundle, self.load()
-        with closing(cut(views, bundle.manifest)) as items, ThreadPoolExecutor(1) as pool:
+        with closing(cut(views, bundle.manifest, self.detector)) as items, ThreadPoolExecutor(1) as pool:
             batch = list(islice(items, BATCH))
             while batch:
                 scoring = pool.submit(score_clips, [(bundle, each) for each in batch if isinstance(each, Clip)], scorer)

@@ -46,12 +46,13 @@ def analyze(
     mirror: videos.MirrorOption = None,
     offset: videos.OffsetOption = None,
     stream: videos.StreamOption = None,
+    driver_side: videos.SideOption = None,
     password_env: videos.PasswordOption = None,
 ) -> None:
     """Find the driver's activities, in this process. Given rtsp:// URLs, it prints them as they happen."""
     from cabinscope.analysis import Analyzer
 
-    style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream)
+    style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream, driver_side)
     analyzer, named = Analyzer(bundle), videos.named(sources)
     if analyzer.bundle.manifest.simulated:
         output.notes.print(
@@ -119,7 +120,7 @@ def _keep(bundle: "Bundle", windows: "Sequence[Fused]", result: Result, scores: 
             from cabinscope_core.score_files import ScoreFile
 
             scores.parent.mkdir(parents=True, exist_ok=True)
-            ScoreFile.of(track, own, result.duration_s).save(scores.with_stem(scores.stem + infix))
+            ScoreFile.of(track, own, result.of_track(name)).save(scores.with_stem(scores.stem + infix))
         if plot:
             from cabinscope_training.plots import timeline
 

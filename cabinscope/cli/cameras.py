@@ -26,12 +26,15 @@ def add(
     rotate: videos.RotateOption = None,
     mirror: videos.MirrorOption = None,
     offset: videos.OffsetOption = None,
+    driver_side: videos.SideOption = None,
     ingest: given.IngestOption = None,
 ) -> None:
     """Add cameras to a vehicle, or replace those with the same names."""
     from cabinscope.client import Client
 
-    cameras = videos.Placing(crop, rotate, mirror, offset).cameras(videos.named(urls), password_env)
+    cameras = videos.Placing(crop, rotate, mirror, offset, driver_side=driver_side).cameras(
+        videos.named(urls), password_env
+    )
     with Client(ingest) as client:
         trip = client.add_cameras(vehicle, cameras, driver_id=driver)
     output.say(f"Trip {trip.trip_id} is live, with {', '.join(trip.views)}.")

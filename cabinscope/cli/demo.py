@@ -31,6 +31,7 @@ def demo(
     mirror: videos.MirrorOption = None,
     offset: videos.OffsetOption = None,
     stream: videos.StreamOption = None,
+    driver_side: videos.SideOption = None,
     as_json: given.JsonOption = False,
     as_csv: given.CsvOption = False,
 ) -> None:
@@ -39,7 +40,7 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="cabinscope-") as home:
         if sources:
             settings = _apart(home, bundle)
-            views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
+            views = videos.Placing(crop, rotate, mirror, offset, stream, driver_side).views(videos.named(sources))
             output.print_result(_through_a_cluster(views, settings), style)
         else:
             _simulated_demo(_apart(home, bundle or "simulated"), style)

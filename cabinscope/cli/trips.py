@@ -33,11 +33,12 @@ def submit(
     mirror: videos.MirrorOption = None,
     offset: videos.OffsetOption = None,
     stream: videos.StreamOption = None,
+    driver_side: videos.SideOption = None,
 ) -> None:
     """Upload a trip, or a folder of them, to a running cluster, and wait for the result."""
     from cabinscope.client import Client
 
-    style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream)
+    style, placing = output.style_of(as_json, as_csv), videos.Placing(crop, rotate, mirror, offset, stream, driver_side)
     with Client(ingest, localization) as client:
 
         def one(name: str | None, views: Sequence[View]) -> Result:

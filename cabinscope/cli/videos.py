@@ -14,7 +14,7 @@ from cabinscope.folders import stems_and_views
 from cabinscope.videos import as_views
 from cabinscope_core.cameras import Camera, is_url, redacted, with_password
 from cabinscope_core.errors import InputError
-from cabinscope_core.views import Crop, View, check_names, view_name
+from cabinscope_core.views import Crop, Side, View, check_names, view_name
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -35,6 +35,10 @@ CropOption = Annotated[
 ]
 RotateOption = Annotated[Values, _option("--rotate", "[VIEW=]DEGREES", "Turn the picture clockwise: 90, 180 or 270.")]
 MirrorOption = Annotated[Values, _option("--mirror", "VIEW", "Swap left and right. A video with no name is `cabin`.")]
+SideOption = Annotated[
+    Values,
+    _option("--driver-side", "[VIEW=]left|right", "The driver's side of the picture, if it shows both front seats."),
+]
 OffsetOption = Annotated[
     Values, _option("--offset", "VIEW=SECONDS", "Move a view later in time, or earlier if negative.")
 ]
@@ -53,6 +57,7 @@ class Placing:
     mirror: Values = None
     offset: Values = None
     stream: Values = None
+    driver_side: Values = None
 
     def views(self, files: Sequence[tuple[str, str | Path]]) -> list[View]:
         chosen = self._by_view([name for name, _ in files])
@@ -73,6 +78,7 @@ class Placing:
             "mirror": ("--mirror", [f"{name}=1" for name in self.mirror or ()], bool),
             "offset_s": ("--offset", self.offset, float),
             "stream": ("--stream", self.stream, _stream),
+            "driver_side": ("--driver-side", self.driver_side, Side.named),
         }
         chosen: dict[str, dict[str, Any]] = {name: {} for name in names}
         for field, (option, values, read) in options.items():

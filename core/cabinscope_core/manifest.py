@@ -30,10 +30,22 @@ class Feed(Section):
     crop: Annotated[Crop, AfterValidator(Crop.checked)] = WHOLE
     follow_face: bool = False
     """Whether to crop further, to the driver's face."""
+    follow_driver: bool = False
+    """Whether to crop further, to the driver's head and hands, and to brighten a dark picture."""
 
     @property
     def shape(self) -> tuple[int, int, int, int]:
         return self.frames, self.size, self.size, 3
+
+    @property
+    def needs_faces(self) -> bool:
+        return self.follow_face or self.follow_driver
+
+    @model_validator(mode="after")
+    def _follows_one_thing(self) -> Self:
+        if self.follow_face and self.follow_driver:
+            raise ValueError("choose one of follow_face and follow_driver")
+        return self
 
 
 class Ensemble(Section):
@@ -82,6 +94,8 @@ class Viterbi(Section):
     method: Literal["viterbi"] = "viterbi"
     start_cost: float = Field(default=5.0, ge=0)
     """In units of log-probability times seconds."""
+    start_costs: dict[Label, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+    """For labels that have a cost of their own."""
     floor: float = Field(default=0.15, gt=0, le=1)
     """Added to each activity's probability, so that a few windows that miss it do not end it."""
     skip_run_up: bool = True
@@ -162,6 +176,8 @@ class Track(Section):
         self.fusion.check({name: model.labels for name, model in self.models.items()})
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("a label appears twice")
+        if isinstance(self.localizer, Viterbi):
+            _require_among(list(self.localizer.start_costs), self.labels, "the label with a start cost")
         _require_among(self.background, self.labels, "the background label")
         return self
 
@@ -180,6 +196,10 @@ class Manifest(Section):
         if isinstance(table, dict) and isinstance(table.get("format"), int) and table["format"] > FORMAT:
             raise ValueError(f"format {table['format']} needs a newer Cabinscope")
         return table
+
+    @property
+    def needs_faces(self) -> bool:
+        return any(feed.needs_faces for track in self.tracks.values() for feed in track.feeds.values())
 
     def read_among(self, views: Sequence[View]) -> list[View]:
         """A data set can have views that this bundle has no use for."""

@@ -7,6 +7,7 @@ from cabinscope_core.manifest import Manifest, Track
 from cabinscope_core.results import Reason
 from cabinscope_core.views import Placement
 from cabinscope_core.windows import Clip, Source
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.sampling import Sample, Sampler
 from cabinscope_ingest.timeline import Shot
 
@@ -16,6 +17,7 @@ class Sampled(NamedTuple):
     source: Source
     window: int
     sample: Sample
+    has_face: bool = False
 
 
 class Aligner:
@@ -28,11 +30,11 @@ class Aligner:
         self.windows = dict.fromkeys(self.tracks, 0) | dict(first_windows or {})
         """For each track, the index of the next clip."""
         self.absent: set[str] = set()
-        self._waiting: dict[tuple[str, int], dict[Source, Sample]] = {}
+        self._waiting: dict[tuple[str, int], dict[Source, Sampled]] = {}
 
     def add(self, sampled: Sampled) -> None:
         if sampled.window >= self.windows[sampled.track]:  # Otherwise it has come too late.
-            self._waiting.setdefault((sampled.track, sampled.window), {})[sampled.source] = sampled.sample
+            self._waiting.setdefault((sampled.track, sampled.window), {})[sampled.source] = sampled
 
     def clips(self, is_overdue: Callable[[Track, int], bool] = lambda *_: False) -> Iterator[Clip]:
         for name, track in self.tracks.items():
@@ -49,23 +51,27 @@ class Aligner:
 
     def _clip(self, track: str) -> Clip:
         given = self._waiting.pop((track, self.windows[track]), {})
-        samples = {source: given.get(source, Reason.NO_FRAMES) for source in self.sources[track]}
+        samples = {
+            source: given[source].sample if source in given else Reason.NO_FRAMES for source in self.sources[track]
+        }
         frames = {source: sample for source, sample in samples.items() if not isinstance(sample, Reason)}
         if not self.tracks[track].can_score({source.name for source in frames}):
             frames = {}
-        reasons = [sample for sample in samples.values() if isinstance(sample, Reason)]
+        faults = {source.view: sample for source, sample in samples.items() if isinstance(sample, Reason)}
+        reason = min(faults.values(), default=None if frames else Reason.NO_FRAMES)
+        with_face = frozenset(source for source in frames if given[source].has_face)
         self.windows[track] += 1
-        return Clip(
-            track, self.windows[track] - 1, frames, reason=min(reasons, default=None if frames else Reason.NO_FRAMES)
-        )
+        return Clip(track, self.windows[track] - 1, frames, with_face, reason=reason, faults=faults)
 
 
 class ViewSampler:
     """Every feed of one view, from the time `start_s` on."""
 
-    def __init__(self, aligner: Aligner, view: str, placement: Placement, start_s: float = 0) -> None:
+    def __init__(
+        self, aligner: Aligner, view: str, placement: Placement, detector: FaceDetector, start_s: float = 0
+    ) -> None:
         self._samplers = {
-            (name, source): Sampler(track.feeds[source.name], track.hop_s, placement, start_s)
+            (name, source): Sampler(track.feeds[source.name], track.hop_s, placement, detector, start_s)
             for name, track in aligner.tracks.items()
             for source in aligner.sources[name]
             if source.view == view
@@ -74,7 +80,7 @@ class ViewSampler:
     def add(self, shot: Shot | None) -> list[Sampled]:
         """None is the end of the video."""
         return [
-            Sampled(*key, *each)
+            Sampled(*key, *each, has_face=sampler.framer.finder.sees_face)
             for key, sampler in self._samplers.items()
             for each in (sampler.add(shot) if shot else sampler.finish())
         ]

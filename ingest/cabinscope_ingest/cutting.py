@@ -8,18 +8,24 @@ from cabinscope_core.manifest import Manifest
 from cabinscope_core.views import View
 from cabinscope_core.windows import Clip, TripEnd
 from cabinscope_ingest.aligning import Aligner, ViewSampler
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.recordings import facts_of, start_times, view_shots
 from cabinscope_ingest.timeline import Shot
 from cabinscope_ingest.video import Opener, check_duration
 
 
 def cut(
-    views: Sequence[View], manifest: Manifest, *, storage: Opener | None = None, from_s: float = 0
+    views: Sequence[View],
+    manifest: Manifest,
+    detector: FaceDetector,
+    *,
+    storage: Opener | None = None,
+    from_s: float = 0,
 ) -> Generator[Clip | TripEnd, None, None]:
     """Every clip of a trip from a time on, each track's in order, then its end. `storage` opens an upload's files."""
     first_windows = {name: math.ceil(from_s / track.hop_s - 0.5) for name, track in manifest.tracks.items()}
     aligner = Aligner(manifest, [view.name for view in views], first_windows)
-    samplers = {view.name: ViewSampler(aligner, view.name, view, from_s) for view in views}
+    samplers = {view.name: ViewSampler(aligner, view.name, view, detector, from_s) for view in views}
     clip_s = max(feed.frames * feed.step_s for track in manifest.tracks.values() for feed in track.feeds.values())
     starts = zip(views, start_times(views, storage), strict=True)
     timed = [_timed(view.name, view_shots(view, start_s, storage, from_s - clip_s)) for view, start_s in starts]

@@ -11,6 +11,7 @@ from cabinscope_core.cameras import Camera
 from cabinscope_core.manifest import Track
 from cabinscope_core.windows import Clip, TripEnd
 from cabinscope_ingest.aligning import Aligner, Sampled
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.receiving import Connection, Receiver
 
 WAIT_S = 2.0
@@ -23,6 +24,7 @@ _TICK_S = 0.2
 def cut_live(
     cameras: Sequence[Camera],
     aligner: Aligner,
+    detector: FaceDetector,
     started_at: float,
     closed_at: Callable[[], float | None],
     checked: Callable[[str], str] = str,
@@ -42,7 +44,7 @@ def cut_live(
         return time.time() - started_at - (window + 0.5) * track.hop_s - reach_s - wait_s
 
     for camera in cameras:
-        Receiver(camera, aligner, started_at, inbox, stopping, checked, spool).start()
+        Receiver(camera, aligner, detector, started_at, inbox, stopping, checked, spool).start()
     try:
         while (until := closed_at()) is None:
             with suppress(Empty):

@@ -17,6 +17,7 @@ from cabinscope_core.windows import Clip, Fused, TripEnd
 from cabinscope_ingest.aligning import Aligner
 from cabinscope_ingest.claims import Claims
 from cabinscope_ingest.evidence import spool
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.live import STALE_AFTER_S, cut_live
 from cabinscope_ingest.networks import CameraNetworks
 from cabinscope_ingest.receiving import Connection
@@ -27,8 +28,8 @@ log = structlog.get_logger()
 
 
 class LiveTrips:
-    def __init__(self, service: Service, database: Database, networks: CameraNetworks) -> None:
-        self._service, self._database, self._networks = service, database, networks
+    def __init__(self, service: Service, database: Database, networks: CameraNetworks, detector: FaceDetector) -> None:
+        self._service, self._database, self._networks, self._detector = service, database, networks, detector
         self._closed_at: dict[str, float | None] = {}
         self.claims = Claims(service.bus)
 
@@ -56,7 +57,13 @@ class LiveTrips:
         aligner = Aligner(self._service.bundles.get(trip.bundle_id).manifest, trip.views, progress.windows_done)
         (folder := spool(self._service.settings) / trip_id).mkdir(parents=True, exist_ok=True)
         items = cut_live(
-            sources, aligner, started_at, lambda: self._closed_at.get(trip_id), self._networks.pinned, folder
+            sources,
+            aligner,
+            self._detector,
+            started_at,
+            lambda: self._closed_at.get(trip_id),
+            self._networks.pinned,
+            folder,
         )
         with closing(items):
             for item in items:
@@ -82,7 +89,7 @@ class LiveTrips:
             metrics.count_cut(item.reason)
             if item.frames:
                 return True
-            body = Fused(item.track, item.index, None, {}, reason=item.reason or Reason.NO_FRAMES)
+            body = Fused(item.track, item.index, None, {}, reason=item.reason or Reason.NO_FRAMES, faults=item.faults)
         else:
             body = item
         return claim.send(Stream.FUSED, encode(message(body)), self._service.stopping)

@@ -18,6 +18,7 @@ from cabinscope_core.errors import CabinscopeError
 from cabinscope_core.results import Reason
 from cabinscope_ingest.aligning import Aligner, Sampled, ViewSampler
 from cabinscope_ingest.decoding import Packet
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.pieces import PieceWriter
 from cabinscope_ingest.reading import packets_of, shots
 from cabinscope_ingest.video import open_stream
@@ -37,6 +38,15 @@ _PROBLEMS: dict[type[Exception], str] = {
     ConnectionRefusedError: "the connection was refused",
 }
 _SILENT = "no video came"
+
+STREAM_ERRORS = (CabinscopeError, av.FFmpegError, OSError)
+
+
+def problem_of(error: Exception) -> str:
+    """What to tell the user about a camera that failed. It never holds the URL."""
+    if isinstance(error, CabinscopeError):
+        return str(error)
+    return next((text for kind, text in _PROBLEMS.items() if isinstance(error, kind)), _SILENT)
 
 
 class Connection(NamedTuple):
@@ -76,6 +86,7 @@ class Receiver(threading.Thread):
         self,
         camera: Camera,
         aligner: Aligner,
+        detector: FaceDetector,
         started_at: float,
         inbox: "SimpleQueue[Sampled | Connection]",
         stopping: threading.Event,
@@ -85,7 +96,7 @@ class Receiver(threading.Thread):
         super().__init__(daemon=True)
         self._camera, self._aligner, self._inbox, self._stopping = camera, aligner, inbox, stopping
         self._zero = started_at - (camera.offset_s or 0)
-        self._checked, self._spool = checked, spool
+        self._detector, self._checked, self._spool = detector, checked, spool
         self._problem: str | None = None
 
     def run(self) -> None:
@@ -111,15 +122,15 @@ class Receiver(threading.Thread):
                 for shot in shots(video, packets, lambda clock_s: max(0, clock(clock_s))):
                     if self._stopping.is_set():
                         break
-                    sampler = sampler or ViewSampler(self._aligner, self._camera.name, self._camera, shot.end_s)
+                    sampler = sampler or ViewSampler(
+                        self._aligner, self._camera.name, self._camera, self._detector, shot.end_s
+                    )
                     self._report("")
                     for sampled in sampler.add(shot):
                         is_full = self._inbox.qsize() >= MAX_WAITING
                         self._inbox.put(sampled._replace(sample=Reason.SHED) if is_full else sampled)
-        except CabinscopeError as error:
-            return str(error)
-        except (av.FFmpegError, OSError) as error:
-            return next((text for kind, text in _PROBLEMS.items() if isinstance(error, kind)), _SILENT)
+        except STREAM_ERRORS as error:
+            return problem_of(error)
         return "the stream ended"
 
     def _report(self, problem: str) -> None:

@@ -14,8 +14,8 @@ from cabinscope_core.manifest import Feed
 from cabinscope_core.results import Reason
 from cabinscope_core.views import Placement
 from cabinscope_core.windows import Pixels
-from cabinscope_ingest.faces import FaceTracker
-from cabinscope_ingest.pictures import Converter
+from cabinscope_ingest.face_detector import FaceDetector
+from cabinscope_ingest.framing import Framer
 from cabinscope_ingest.timeline import Shot
 from cabinscope_ingest.visibility import Visibility
 
@@ -26,21 +26,25 @@ Sample = Pixels | Reason
 class Sampler:
     """Gives each window's index and sample, in order. What is seen at a window's middle decides if it is usable."""
 
-    def __init__(self, feed: Feed, hop_s: float, placement: Placement, start_s: float = 0) -> None:
+    def __init__(
+        self, feed: Feed, hop_s: float, placement: Placement, detector: FaceDetector, start_s: float = 0
+    ) -> None:
         """Windows whose middle lies before `start_s` are passed over."""
         self._feed, self._hop_s = feed, hop_s
-        self._crop = feed.crop.within(placement.crop)
-        self._converter, self._visibility = Converter(placement), Visibility(placement)
-        self._face = FaceTracker(self._crop, placement) if feed.follow_face else None
+        self.framer, self._visibility = Framer(feed, placement, detector), Visibility(placement)
+        self._why_no_picture = Reason.NO_FRAMES
+        self._pixel_aspect = 1.0
         self._ticks: dict[int, Pixels] = {}
         self._faults: dict[int, Reason | None] = {}
         self._judged = self._given = math.ceil(start_s / hop_s - 0.5)
         self._ticking = self._given  # The earliest window that needs the next tick.
-        self._looked = self._given - 1  # The last window for which the face was looked for.
+        self._looked = self._given - 1  # The last window for which the driver was looked for.
         self._next_tick = max(0, self._first_tick(self._given))
         self._opening: VideoFrame | Reason | None = None
 
     def add(self, shot: Shot) -> Iterator[tuple[int, Sample]]:
+        if not isinstance(shot.content, Reason):
+            self._pixel_aspect = shot.pixel_aspect
         if self._judged == 0 and self._opening is None:
             self._opening = shot.decode()
         self._take_ticks(shot)
@@ -77,12 +81,13 @@ class Sampler:
             self._ticks[self._next_tick] = picture
 
     def _convert(self, frame: VideoFrame) -> Pixels | None:
-        """None until a face that is to be followed has been found. Its crop moves only between windows."""
-        if self._face and self._looked < self._ticking:
-            self._looked = self._ticking
-            self._face.look(frame)
-        crop = self._face.crop if self._face else self._crop
-        return self._converter.picture(frame, crop, self._feed.size) if crop else None
+        """A crop that follows the driver moves only between windows."""
+        picture = self.framer.picture(frame, self._pixel_aspect, may_move=self._looked < self._ticking)
+        self._looked = self._ticking
+        if isinstance(picture, Reason):
+            self._why_no_picture = picture
+            return None
+        return picture
 
     def _judge(self, content: VideoFrame | Reason) -> None:
         time_s = (self._judged + 0.5) * self._hop_s
@@ -95,7 +100,7 @@ class Sampler:
         wanted = range(first, first + self._feed.frames)
         fault = self._faults.pop(self._given)
         present = [tick for tick in self._ticks if tick in wanted]
-        sample: Sample = fault or (Reason.NO_FACE if self._face else Reason.NO_FRAMES)
+        sample: Sample = fault or self._why_no_picture
         if present and not fault:
             # At the edge of the video or of a gap, the nearest frame stands in for those that are missing.
             sample = np.stack([self._ticks[_nearest(tick, present)] for tick in wanted])

@@ -10,6 +10,7 @@ from cabinscope_ingest import retention
 from cabinscope_ingest.camera_api import CameraApi
 from cabinscope_ingest.erasing import Eraser
 from cabinscope_ingest.evidence import sort_spool
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.live_trips import LiveTrips
 from cabinscope_ingest.networks import CameraNetworks
 from cabinscope_ingest.privacy_api import PrivacyApi
@@ -23,8 +24,12 @@ def run(service: Service) -> None:
     settings = service.settings
     database, storage, networks = Database(settings), Storage(settings, "videos"), CameraNetworks(settings)
     access = Access(settings, database)
-    service.bundles.start_with_one(database)
-    uploaded, live = UploadedTrips(service, database, storage), LiveTrips(service, database, networks)
+    detector = FaceDetector(settings.cache)
+    detector.prepare_for(service.bundles.start_with_one(database).manifest)
+    uploaded, live = (
+        UploadedTrips(service, database, storage, detector),
+        LiveTrips(service, database, networks, detector),
+    )
     uploads = Uploads(access, database, service.bundles, storage, int(settings.max_upload_gb * 1e9), uploaded.wake.set)
     camera_api = CameraApi(access, database, service.bundles, networks)
     eraser = Eraser(settings, database, service.bus, lambda: [*uploaded.claims.running, *live.claims.running])

@@ -23,6 +23,7 @@ from cabinscope_core.storage import Storage
 from cabinscope_core.windows import Clip
 from cabinscope_ingest.claims import Claims
 from cabinscope_ingest.cutting import cut
+from cabinscope_ingest.face_detector import FaceDetector
 
 PER_TENANT = max(2, (os.cpu_count() or 1) // 2)
 """Trips of one tenant that this worker decodes at a time."""
@@ -33,8 +34,8 @@ log = structlog.get_logger()
 
 
 class UploadedTrips:
-    def __init__(self, service: Service, database: Database, storage: Storage) -> None:
-        self._service, self._database, self._storage = service, database, storage
+    def __init__(self, service: Service, database: Database, storage: Storage, detector: FaceDetector) -> None:
+        self._service, self._database, self._storage, self._detector = service, database, storage, detector
         self._served_at: dict[str, float] = {}
         self.claims, self.wake = Claims(service.bus), threading.Event()
 
@@ -73,9 +74,8 @@ class UploadedTrips:
                 return False  # It finished between the listing and the claim.
             views, stored = trips.views(db, trip_id, self._storage.folder / trip_id), scores.stored(db, trip_id)
         self._storage.fetch(trip_id)
-        with closing(
-            cut(views, self._service.bundles.get(progress.bundle_id).manifest, storage=open_nameless)
-        ) as items:
+        manifest = self._service.bundles.get(progress.bundle_id).manifest
+        with closing(cut(views, manifest, self._detector, storage=open_nameless)) as items:
             for item in items:
                 if self._service.stopping.is_set():
                     return False

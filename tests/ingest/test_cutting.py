@@ -16,7 +16,7 @@ MIDDLES = [5, 15, 25, 35]
 
 def seen(path, **view):
     """The number of the frame in each window, or the reason that there is none; and the duration."""
-    *clips, end = cut([View(path, **view)], bundles.manifest())
+    *clips, end = cut([View(path, **view)], bundles.manifest(), bundles.DETECTOR)
     assert [clip.index for clip in clips] == list(range(end.window_counts["main"]))
     numbers = [clip.reason or videos.number_of(clip.frames[Source("picture", "cabin")][0]) for clip in clips]
     return numbers, pytest.approx(end.duration_s, abs=0.11)
@@ -110,7 +110,7 @@ def test_a_damaged_picture_is_never_passed_on(tmp_path, codec):
 def test_overlapping_windows_take_their_frames_from_one_grid(tmp_path):
     feed = {"size": 48, "frames": 16, "step_s": 4 / 30}
     manifest = bundles.manifest(main=bundles.track(feeds={"wide": feed}))
-    *clips, _ = cut([View(videos.write(tmp_path / "a.mp4", fps=30))], manifest)
+    *clips, _ = cut([View(videos.write(tmp_path / "a.mp4", fps=30))], manifest, bundles.DETECTOR)
     numbers = [[videos.number_of(frame) for frame in clip.frames[Source("wide", "cabin")]] for clip in clips]
     assert np.diff(numbers[1]) == pytest.approx(4, abs=1)
     assert np.mean(numbers[1]) == pytest.approx(45, abs=2)
@@ -120,7 +120,7 @@ def test_overlapping_windows_take_their_frames_from_one_grid(tmp_path):
 
 def test_views_of_different_rates_and_lengths_line_up(tmp_path):
     fast, short = videos.write(tmp_path / "a.mp4", fps=30), videos.write(tmp_path / "b.mp4", 2, fps=5)
-    *clips, end = cut([View(fast, "dash"), View(short, "rear")], bundles.manifest())
+    *clips, end = cut([View(fast, "dash"), View(short, "rear")], bundles.manifest(), bundles.DETECTOR)
     numbers = [{source.view: videos.number_of(each[0]) for source, each in clip.frames.items()} for clip in clips]
     assert numbers == [{"dash": 15, "rear": 2}, {"dash": 45, "rear": 7}, {"dash": 75}, {"dash": 105}]
     assert end.duration_s == 4
@@ -191,14 +191,14 @@ def test_a_missing_file_between_two_is_a_gap(tmp_path, created, between):
 )
 def test_a_view_that_starts_later_lines_up(tmp_path, suffix, early, late, offset_s):
     dash, rear = part(tmp_path / f"a.{suffix}", 0, 4, **early), part(tmp_path / f"b.{suffix}", 20, 3, **late)
-    *clips, _ = cut([View(dash, "dash"), View(rear, "rear", offset_s=offset_s)], bundles.manifest())
+    *clips, _ = cut([View(dash, "dash"), View(rear, "rear", offset_s=offset_s)], bundles.manifest(), bundles.DETECTOR)
     numbers = [[videos.number_of(each[0]) for each in clip.frames.values()] for clip in clips]
     assert numbers == [[5], [15], [25, 25], [35, 35], [45]]
 
 
 def test_views_whose_clocks_are_unrelated_start_together(tmp_path):
     dash, rear = part(tmp_path / "a.ts", 0, clock_s=700), part(tmp_path / "b.ts", 0, clock_s=5)
-    *clips, _ = cut([View(dash, "dash"), View(rear, "rear")], bundles.manifest())
+    *clips, _ = cut([View(dash, "dash"), View(rear, "rear")], bundles.manifest(), bundles.DETECTOR)
     assert [len(clip.frames) for clip in clips] == [2, 2]
 
 

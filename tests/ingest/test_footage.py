@@ -80,5 +80,7 @@ def test_live_pieces_hold_the_cameras_own_packets_and_play_as_one(settings, tmp_
 def test_a_trip_cut_from_the_middle_gives_the_same_clips(tmp_path):
     views = [View(videos.write(tmp_path / "a.mp4", 20))]
     manifest = bundles.manifest(main=bundles.track(feeds={"clip": {"size": 32, "frames": 8, "step_s": 0.5}}))
-    whole, late = ([pack(clip) for clip in list(cut(views, manifest, from_s=each))[:-1]] for each in (0, 12.2))
+    whole, late = (
+        [pack(clip) for clip in list(cut(views, manifest, bundles.DETECTOR, from_s=each))[:-1]] for each in (0, 12.2)
+    )
     assert late == whole[12:]

@@ -1,15 +1,21 @@
 """Manifests and bundles for tests."""
 
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import tomli_w
 
 from cabinscope_core.bundle import MANIFEST, Bundle
 from cabinscope_core.manifest import Manifest, Track
+from cabinscope_core.settings import Settings
 from cabinscope_core.windows import Fused
+from cabinscope_ingest.face_detector import FaceDetector
 
 LABELS = ("normal", "call", "drink")
+RELEASED_STARTER = Path(__file__).with_name("released") / "starter-0.2.0"
+"""Byte for byte as that release had it."""
+DETECTOR = FaceDetector(Settings.from_environment().cache)
 
 
 def track(labels=LABELS, feeds=None, **settings):
@@ -33,8 +39,8 @@ def manifest(**tracks):
 
 
 def ball_bundle(folder):
-    """A copy of the starter with other prompts, as a user would make it. It reports `red_ball`."""
-    Bundle.open().copy_to(folder)
+    """A user's copy of 0.2.0's starter, which looks for no driver, with other prompts. It reports `red_ball`."""
+    Bundle.open(RELEASED_STARTER).copy_to(folder)
     table = tomllib.loads((folder / MANIFEST).read_text())
     table["tracks"]["starter"]["models"]["siglip"] |= {
         "templates": ["a picture of {}."],

@@ -12,6 +12,7 @@ from cabinscope_core.manifest import Manifest
 from cabinscope_core.views import MAX_DURATION_S
 from cabinscope_core.windows import Clip
 from cabinscope_ingest.cutting import cut
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_training.datasets import Dataset
 from cabinscope_training.evaluation import labels_at
 
@@ -29,7 +30,9 @@ class Example(NamedTuple):
         return unpack_clip(self.track, 0, None, self.path.read_bytes())
 
 
-def sample_examples(dataset: Dataset, one_track: Manifest, most: int, folder: Path) -> list[Example]:
+def sample_examples(
+    dataset: Dataset, one_track: Manifest, detector: FaceDetector, most: int, folder: Path
+) -> list[Example]:
     """Each label gets an equal share, so that hours of normal driving cannot hide a loss on the activities."""
     ((name, track),), chance, seen = one_track.tracks.items(), random.Random(0), Counter[int]()
     labels, share = list(track.labels), max(1, most // len(track.labels))
@@ -40,7 +43,7 @@ def sample_examples(dataset: Dataset, one_track: Manifest, most: int, folder: Pa
         known = [each for each in recording.spans if each.label in (*labels, dataset.background)]
         truth = labels_at(middles, known, labels)
         views = one_track.read_among(recording.views)
-        for clip in cut(views, one_track) if views else ():
+        for clip in cut(views, one_track, detector) if views else ():
             if isinstance(clip, Clip) and clip.frames and (label := int(truth[clip.index])) >= 0:
                 seen[label] += 1
                 # Reservoir sampling: each window of a label is equally likely to be among those kept.

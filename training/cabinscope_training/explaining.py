@@ -15,6 +15,7 @@ from cabinscope_core.windows import Clip, Pixels, TripEnd
 from cabinscope_inference.models.classifier import Classifier
 from cabinscope_inference.networks import trained
 from cabinscope_ingest.cutting import cut
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_training.saliency import Saliency, saliency
 
 COLUMNS = 8
@@ -22,7 +23,9 @@ RUN_UP_S = 120
 """A face crop depends on what came before, and has long settled after this."""
 
 
-def explain(views: Sequence[View], bundle: Bundle, time_s: float, label: str | None, output: Path) -> list[str]:
+def explain(
+    views: Sequence[View], bundle: Bundle, detector: FaceDetector, time_s: float, label: str | None, output: Path
+) -> list[str]:
     """Draw a panel for each model, or each that knows `label`. Returns their titles."""
     models = [
         (track_name, name, spec)
@@ -33,7 +36,7 @@ def explain(views: Sequence[View], bundle: Bundle, time_s: float, label: str | N
     if not models:
         knowing = f" with the label {label}" if label else ""
         raise InputError(f"the bundle {bundle.manifest.name} has no DS3D model{knowing} to explain")
-    clips = _clips_at(views, bundle, {track for track, *_ in models}, time_s)
+    clips = _clips_at(views, bundle, detector, {track for track, *_ in models}, time_s)
     panels = []
     for track, name, spec in models:
         for (feed, view), frames in clips[track].frames.items():
@@ -52,10 +55,12 @@ def explain(views: Sequence[View], bundle: Bundle, time_s: float, label: str | N
     return [title for title, *_ in panels]
 
 
-def _clips_at(views: Sequence[View], bundle: Bundle, tracks: set[str], time_s: float) -> dict[str, Clip]:
+def _clips_at(
+    views: Sequence[View], bundle: Bundle, detector: FaceDetector, tracks: set[str], time_s: float
+) -> dict[str, Clip]:
     wanted = {name: int(time_s / bundle.tracks[name].hop_s) for name in tracks}
     found: dict[str, Clip] = {}
-    with closing(cut(views, bundle.manifest, from_s=max(0, time_s - RUN_UP_S))) as items:
+    with closing(cut(views, bundle.manifest, detector, from_s=max(0, time_s - RUN_UP_S))) as items:
         for item in items:
             if isinstance(item, TripEnd):
                 if time_s > item.duration_s:

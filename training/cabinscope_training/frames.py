@@ -12,6 +12,7 @@ from cabinscope_core.manifest import Feed
 from cabinscope_core.results import Span
 from cabinscope_core.views import View
 from cabinscope_core.windows import Pixels
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_ingest.recordings import view_shots
 from cabinscope_ingest.sampling import Sample, Sampler
 
@@ -26,7 +27,7 @@ class Reel:
     """The runs of ticks that have a usable picture."""
 
     @classmethod
-    def extract(cls, view: View, feed: Feed, path: Path) -> Self:
+    def extract(cls, view: View, feed: Feed, detector: FaceDetector, path: Path) -> Self:
         """Write the frames to `path`, unless an interrupted run has already."""
         index = path.with_suffix(".npy")
         # Blocks that follow on from each other hold the same ticks that windows are later cut from.
@@ -34,7 +35,7 @@ class Reel:
         if not index.exists():
             usable = []
             with path.open("wb") as file:
-                for sample in _samples(view, block):
+                for sample in _samples(view, block, detector):
                     usable.append(isinstance(sample, np.ndarray))
                     file.write(sample.data if isinstance(sample, np.ndarray) else bytes(math.prod(block.shape)))
             np.save(path.with_suffix(".draft.npy"), np.flatnonzero(np.diff([0, *usable, 0])) * block.frames)
@@ -74,8 +75,8 @@ def seconds_by_label(stretches: Sequence[Stretch], classes: int) -> list[float]:
     return [float(total) for total in totals]
 
 
-def _samples(view: View, block: Feed) -> Iterator[Sample]:
-    sampler = Sampler(block, block.frames * block.step_s, view)
+def _samples(view: View, block: Feed, detector: FaceDetector) -> Iterator[Sample]:
+    sampler = Sampler(block, block.frames * block.step_s, view, detector)
     for shot in view_shots(view):
         yield from (sample for _, sample in sampler.add(shot))
     yield from (sample for _, sample in sampler.finish())

@@ -14,6 +14,7 @@ from cabinscope_core.settings import Settings
 from cabinscope_core.views import View
 from cabinscope_inference.loading import choose_device
 from cabinscope_inference.models.classifier import Classifier
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_training.batches import Batches
 from cabinscope_training.frames import Reel, Stretch
 from cabinscope_training.loop import Loop, Report
@@ -49,9 +50,9 @@ def pretrain(videos: list[View], options: Options, output: Path, settings: Setti
     feed, shape = sampling(options, videos), videomae_shape(options)
     loop = Loop(replace(recipe(options), jitter=0.5, splice=0), choose_device(settings.device), options.seed, report)
     with workspace(output, videos, options) as folder:
-        stretches = []
+        stretches, detector = [], FaceDetector(settings.cache)
         for number, view in enumerate(videos):
-            reel = Reel.extract(view, feed, folder / f"{number}.frames")
+            reel = Reel.extract(view, feed, detector, folder / f"{number}.frames")
             stretches += [Stretch(reel, ticks, 0) for ticks in reel.observed]
             report("Reading video", number + 1, len(videos))
         if not stretches:

@@ -19,6 +19,7 @@ from cabinscope_fusion.rules import fuse
 from cabinscope_inference.loading import choose_device, load_reference
 from cabinscope_inference.networks import trained
 from cabinscope_inference.scoring import BATCH, InProcessScorer, Scorer, score_clips
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_training.datasets import Dataset
 from cabinscope_training.examples import Example, sample_examples
 from cabinscope_training.loop import Report
@@ -54,8 +55,9 @@ def speed_up(
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=output.absolute().parent) as scratch:
         report("Choosing clips", 0, 1)
-        ranges = sample_examples(calibration, exact.manifest, CALIBRATION_WINDOWS, Path(scratch, "ranges"))
-        examples = sample_examples(checking, exact.manifest, CHECK_WINDOWS, Path(scratch, "examples"))
+        detector = FaceDetector(settings.cache)
+        ranges = sample_examples(calibration, exact.manifest, detector, CALIBRATION_WINDOWS, Path(scratch, "ranges"))
+        examples = sample_examples(checking, exact.manifest, detector, CHECK_WINDOWS, Path(scratch, "examples"))
         if not (ranges and examples):
             raise InputError(f"the data has no labelled window that the track {name} can see")
         float32 = 0.0

@@ -20,6 +20,7 @@ from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import choose_device, load_encoder
 from cabinscope_inference.models.videomae import VideoMae
 from cabinscope_inference.networks import untrained
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_training.batches import Batches
 from cabinscope_training.checkpoints import Checkpoint
 from cabinscope_training.datasets import Dataset
@@ -80,11 +81,11 @@ class _Trainer:
     def stretches(self, model: str) -> list[Stretch]:
         """All that a model learns from."""
         spec, (view_name, targets) = self.plan.track.models[model], self.plan.lessons[model]
-        found = []
+        found, detector = [], FaceDetector(self.cache)
         for number, recording in enumerate(self.dataset.recordings):
             for view in (each for each in recording.views if each.name == view_name):
                 reel = Reel.extract(
-                    view, self.plan.track.feeds[spec.feed], self.folder / f"{spec.feed}-{number}.frames"
+                    view, self.plan.track.feeds[spec.feed], detector, self.folder / f"{spec.feed}-{number}.frames"
                 )
                 spans = [span for span in recording.disjoint_spans() if span.label in targets]
                 found += [Stretch(reel, ticks, targets[span.label]) for span in spans for ticks in reel.ticks_in(span)]
