@@ -18,7 +18,8 @@ RUN_UP = 0.8
 class ViterbiDecoder:
     def __init__(self, settings: Viterbi, labelling: Labelling) -> None:
         self._is_background = labelling.is_background
-        self._start_cost = np.where(self._is_background, 0, settings.start_cost / labelling.hop_s)
+        costs = np.array([settings.start_costs.get(label, settings.start_cost) for label in labelling.labels])
+        self._start_cost = np.where(self._is_background, 0, costs / labelling.hop_s)
         self._floor = np.where(self._is_background, BACKGROUND_FLOOR, settings.floor)
         self._run_up = RUN_UP if settings.skip_run_up else 0
         self._lag = max(1, round(settings.look_ahead_s / labelling.hop_s))

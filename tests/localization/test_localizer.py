@@ -15,12 +15,17 @@ def test_one_stray_window_makes_no_segment():
     assert findings("000010000") == findings("000000001") == []
 
 
+def test_a_label_can_have_a_start_cost_of_its_own():
+    told = [event.segment.label for event in findings("0001000200", certainty=0.99, start_costs={"drink": 3})]
+    assert told == ["drink", "drink"]
+
+
 def test_a_segment_that_lasts_to_the_end_ends_with_the_video():
     assert findings("0000011111", duration_s=10.4)[-1].segment.end_s == 10.4
 
 
 def test_an_unobserved_span_makes_the_result_partial():
-    result = result_of(findings("000??000"), 8)
+    result = result_of(findings("000??000"), 8, [])
     assert (result.status, result.unobserved) == ("partial", (Unobserved("main", 3, 5, "no_frames"),))
 
 
