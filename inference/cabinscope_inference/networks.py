@@ -7,7 +7,7 @@ from torch import nn
 from cabinscope_core.bundle import Bundle, weights_name
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import Feed
-from cabinscope_core.model_specs import ConvModel, NetworkModel, ProbeModel, PromptModel
+from cabinscope_core.model_specs import ConvModel, Encoder, NetworkModel
 from cabinscope_inference.models import baselines
 from cabinscope_inference.models.classifier import Classifier
 from cabinscope_inference.models.ds3d import DS3D
@@ -28,7 +28,7 @@ def untrained(spec: NetworkModel, feed: Feed) -> Classifier:
 def trained(bundle: Bundle, track: str, model: str) -> nn.Module:
     """A model's whole network, or for a head on an encoder, the encoder."""
     spec = bundle.tracks[track].models[model]
-    if isinstance(spec, PromptModel | ProbeModel):
+    if isinstance(spec, Encoder):
         return encoder(spec)
     network, path = untrained(spec, bundle.tracks[track].feeds[spec.feed]), bundle.folder / weights_name(track, model)
     try:
@@ -38,11 +38,11 @@ def trained(bundle: Bundle, track: str, model: str) -> nn.Module:
     return network.eval()
 
 
-def encoder(spec: PromptModel | ProbeModel, *, int8: bool = False) -> nn.Module:
-    from cabinscope_inference.models.hub import checkpoint
+def encoder(spec: Encoder, *, int8: bool = False) -> nn.Module:
+    from cabinscope_inference.models.hub import tower
     from cabinscope_inference.models.siglip import PictureEncoder
 
-    network = PictureEncoder(checkpoint(spec.encoder, spec.revision), spec.grid).eval()
+    network = PictureEncoder(tower(spec.encoder, spec.revision, "vision"), spec.grid).eval()
     if int8:
         to_int8(network.tower.get_submodule("encoder"))
     return network
