@@ -1,22 +1,21 @@
 """Makes a model of a bundle ready to score. Once the cache is warm, the CPU path imports no torch."""
 
 import ctypes
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 from safetensors import SafetensorError
 
 from cabinscope_core.bundle import Bundle, int8_name, weights_name
+from cabinscope_core.cache import cached
 from cabinscope_core.errors import InputError
 from cabinscope_core.manifest import Feed
-from cabinscope_core.model_specs import ProbeModel, PromptModel
+from cabinscope_core.model_specs import Encoder, ProbeModel, PromptModel
 from cabinscope_core.settings import Device
-from cabinscope_core.windows import Floats, Pixels
-from cabinscope_core.cache import cached
-from cabinscope_inference.heads import Head, probe_head, prompt_head
+from cabinscope_inference.classifying import Model, PromptClassifier, PromptStage, TrainedClassifier
+from cabinscope_inference.heads import Head, probe_head, prompt_heads
 from cabinscope_inference.runtimes import Runtime, cpu
 
 if TYPE_CHECKING:
@@ -27,16 +26,6 @@ class ModelKey(NamedTuple):
     bundle_id: str
     track: str
     model: str
-
-
-@dataclass(frozen=True)
-class Model:
-    runtime: Runtime
-    head: Head | None
-
-    def __call__(self, clips: Sequence[Pixels]) -> list[Floats]:
-        """Probabilities [C] for each clip."""
-        return [_softmax(self.head.logits(each) if self.head else each) for each in self.runtime(clips)]
 
 
 def model_keys(bundle: Bundle) -> list[ModelKey]:
@@ -50,28 +39,48 @@ def clip_shape(bundle: Bundle, key: ModelKey) -> tuple[int, int, int, int]:
 
 def load_model(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model:
     """`device` is `cpu`, or a CUDA device as torch names it."""
-    return Model(_runtime(_network(bundle, key), device, cache), _head(bundle, key, cache))
+    for network in _networks(bundle, key)[1:]:  # A checker loads later, when it must not have to download.
+        _prepare(network, device, cache)
+    return _model(bundle, key, cache, lambda network: _runtime(network, device, cache))
+
+
+def load_for_serving(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model:
+    """With every network loaded, and on a GPU compiled, so that no clip has to wait for either."""
+
+    def load(network: _Network) -> Runtime:
+        if device == "cpu":
+            return _runtime(network, device, cache)
+        from cabinscope_inference.runtimes.cuda import TorchRuntime
+
+        runtime = TorchRuntime(network.build(), device)
+        runtime.compile(network.feed.shape)
+        return runtime
+
+    model = _model(bundle, key, cache, load)
+    model.load_all()
+    return model
 
 
 def load_reference(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> Model:
     """In eager float32, which is what shortcuts are checked against."""
     from cabinscope_inference.runtimes.cuda import TorchRuntime
 
-    return Model(TorchRuntime(_network(bundle, key).build(), device, float32=True), _head(bundle, key, cache))
+    return _model(bundle, key, cache, lambda network: TorchRuntime(network.build(), device, float32=True))
 
 
 def warm_cache(bundle: Bundle, key: ModelKey, device: str, cache: Path) -> None:
     """Download, convert and check whatever `load_model` will need."""
-    _head(bundle, key, cache)
-    if device == "cpu":
-        _converted(_network(bundle, key), cache)
-    else:
-        _network(bundle, key).build()
+    track = bundle.tracks[key.track]
+    if isinstance(spec := track.models[key.model], PromptModel):
+        prompt_heads(spec, track.background, cache)
+    _trained_head(bundle, key)
+    for network in _networks(bundle, key):
+        _prepare(network, device, cache)
 
 
-def load_encoder(spec: PromptModel | ProbeModel, feed: Feed, device: str, cache: Path) -> Runtime:
+def load_encoder(spec: ProbeModel, feed: Feed, device: str, cache: Path) -> Runtime:
     """The frozen part of a model, whose output is the head's input."""
-    return _runtime(_encoder(spec, feed), device, cache)
+    return _runtime(_encoder(spec, feed, int8=spec.int8), device, cache)
 
 
 def choose_device(wanted: Device) -> str:
@@ -101,11 +110,32 @@ class _Network(NamedTuple):
     int8: Callable[[Path], None] | None
 
 
-def _network(bundle: Bundle, key: ModelKey) -> _Network:
+def _model(bundle: Bundle, key: ModelKey, cache: Path, load: Callable[[_Network], Runtime]) -> Model:
+    track, networks = bundle.tracks[key.track], _networks(bundle, key)
+    spec = track.models[key.model]
+    if not isinstance(spec, PromptModel):
+        return TrainedClassifier(load(networks[0]), _trained_head(bundle, key))
+    parts = zip(spec.encoders, networks, prompt_heads(spec, track.background, cache), strict=True)
+    stages = [
+        PromptStage(functools.partial(load, network), head, clip_shape(bundle, key), encoder.size)
+        for encoder, network, head in parts
+    ]
+    stages[0].runtime()  # Every clip needs this one.
+    checker = (stages[1], spec.checker) if spec.checker else None
+    return PromptClassifier(stages[0], track.labelling.is_background, checker)
+
+
+def _networks(bundle: Bundle, key: ModelKey) -> list[_Network]:
+    """The model's own, then its checker's if it has one."""
     spec = bundle.tracks[key.track].models[key.model]
     feed = bundle.tracks[key.track].feeds[spec.feed]
-    if isinstance(spec, PromptModel | ProbeModel):
-        return _encoder(spec, feed)
+    if isinstance(spec, PromptModel):
+        return [
+            _encoder(encoder, feed.model_copy(update={"size": encoder.size or feed.size}), int8=spec.int8)
+            for encoder in spec.encoders
+        ]
+    if isinstance(spec, ProbeModel):
+        return [_encoder(spec, feed, int8=spec.int8)]
 
     def build() -> "torch.nn.Module":
         from cabinscope_inference.networks import trained
@@ -118,10 +148,10 @@ def _network(bundle: Bundle, key: ModelKey) -> _Network:
         except (SafetensorError, KeyError) as error:
             raise InputError(f"{path}: this is not a quantised network") from error
 
-    return _Network(list(key), feed, build, unpack if spec.int8 else None)
+    return [_Network(list(key), feed, build, unpack if spec.int8 else None)]
 
 
-def _encoder(spec: PromptModel | ProbeModel, feed: Feed) -> _Network:
+def _encoder(spec: Encoder, feed: Feed, *, int8: bool) -> _Network:
     def build(*, int8: bool = False) -> "torch.nn.Module":
         from cabinscope_inference.networks import encoder
 
@@ -130,7 +160,7 @@ def _encoder(spec: PromptModel | ProbeModel, feed: Feed) -> _Network:
     def convert(folder: Path) -> None:
         cpu.convert(build(int8=True), feed.shape, folder)
 
-    return _Network([spec.encoder, spec.revision, spec.grid], feed, build, convert if spec.int8 else None)
+    return _Network([spec.encoder, spec.revision, spec.grid], feed, build, convert if int8 else None)
 
 
 def _runtime(network: _Network, device: str, cache: Path) -> Runtime:
@@ -141,6 +171,13 @@ def _runtime(network: _Network, device: str, cache: Path) -> Runtime:
     return TorchRuntime(network.build(), device)
 
 
+def _prepare(network: _Network, device: str, cache: Path) -> None:
+    if device == "cpu":
+        _converted(network, cache)
+    else:
+        network.build()
+
+
 def _converted(network: _Network, cache: Path) -> Path:
     shape = network.feed.shape
     inputs = [network.identity, shape, cpu.VERSION]
@@ -149,17 +186,8 @@ def _converted(network: _Network, cache: Path) -> Path:
     return cached(cache, "networks", inputs, lambda draft: cpu.convert(network.build(), shape, draft))
 
 
-def _head(bundle: Bundle, key: ModelKey, cache: Path) -> Head | None:
-    track = bundle.tracks[key.track]
-    spec = track.models[key.model]
-    if isinstance(spec, PromptModel):
-        return prompt_head(spec, track.background, cache)
+def _trained_head(bundle: Bundle, key: ModelKey) -> Head | None:
+    spec = bundle.tracks[key.track].models[key.model]
     if isinstance(spec, ProbeModel):
         return probe_head(spec, bundle.folder / weights_name(key.track, key.model))
     return None
-
-
-def _softmax(logits: Floats) -> Floats:
-    raised: Floats = np.exp(logits - logits.max())
-    raised /= raised.sum()
-    return raised

@@ -1,5 +1,6 @@
 """Runs a network in OpenVINO, in bfloat16 where the processor has it. Only conversion needs torch."""
 
+import functools
 import threading
 import warnings
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import numpy as np
 import openvino
 from filelock import FileLock
 from numpy.typing import NDArray
+from openvino import opset13
 from safetensors.numpy import load_file, save_file
 
 if TYPE_CHECKING:
@@ -44,6 +46,14 @@ def unpack(path: Path, folder: Path) -> None:
         parts[name].tofile(folder / name)
 
 
+@functools.cache
+def _set_up_bindings() -> None:
+    """OpenVINO's bindings set themselves up in their first inference, and deadlock if two threads make it at once."""
+    value = opset13.parameter([1], np.uint8)
+    trivial = openvino.Model([opset13.convert(value, np.float32)], [value])
+    openvino.Core().compile_model(trivial, "CPU").create_infer_request().infer(np.zeros(1, np.uint8))
+
+
 class OpenVinoRuntime:
     """Each clip runs alone on a core. That costs no more than a batch, and no clip can sway another's score."""
 
@@ -57,8 +67,7 @@ class OpenVinoRuntime:
         # OpenVINO's own AsyncInferQueue hangs for good once it has refused an input.
         self._threads = ThreadPoolExecutor(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._own = threading.local()
-        # OpenVINO's bindings set themselves up in their first call, and deadlock if two threads make it at once.
-        self._threads.submit(self._run, np.zeros(list(self._compiled.input().shape)[1:], np.uint8)).result()
+        _set_up_bindings()
 
     def __call__(self, clips: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
         return np.concatenate(list(self._threads.map(self._run, clips)))

@@ -14,9 +14,10 @@ import structlog
 
 from cabinscope_core import metrics
 from cabinscope_core.errors import UnavailableError
-from cabinscope_core.windows import Floats
+from cabinscope_core.results import Reason
+from cabinscope_inference.classifying import Answer
 from cabinscope_inference.scoring import Request
-from cabinscope_inference.torchserve import DEADLINE_S, FAILED, served_name
+from cabinscope_inference.torchserve import DEADLINE_S, decode_answer, served_name
 from cabinscope_inference.turns import SharedOrAlone
 from cabinscope_protos.torchserve import predictions_pb2, predictions_pb2_grpc
 
@@ -36,7 +37,7 @@ class TorchServeScorer:
         self._stub = predictions_pb2_grpc.InferenceAPIsServiceStub(grpc.insecure_channel(f"{host}:{port}", options))
         self._turns = SharedOrAlone()
 
-    def score(self, requests: Sequence[Request]) -> list[Floats | None]:
+    def score(self, requests: Sequence[Request]) -> list[Answer]:
         with self._turns.shared():
             calls = [self._start(request) for request in requests]
             failed = [call.exception() is not None for call in calls]
@@ -48,16 +49,16 @@ class TorchServeScorer:
     def answers(self, request: Request) -> bool:
         """Whether the model is there and scores this clip, with no second try."""
         call = self._start(request, PROBE_S)
-        return call.exception() is None and _answer(call) is not None
+        return call.exception() is None and _answer(call) is not Reason.MODEL_ERROR
 
-    def _alone(self, request: Request) -> Floats | None:
+    def _alone(self, request: Request) -> Answer:
         with self._turns.alone():
             for _ in range(ATTEMPTS):
                 self._wait_for_worker(request)
                 if (call := self._start(request)).exception() is None:
                     return _answer(call)
         log.warning("a clip keeps crashing its model", track=request.key.track, model=request.key.model)
-        return None
+        return Reason.MODEL_ERROR
 
     def _wait_for_worker(self, request: Request) -> None:
         deadline, blank = (
@@ -71,7 +72,8 @@ class TorchServeScorer:
 
     def _start(self, request: Request, timeout_s: float = DEADLINE_S) -> Call:
         message = predictions_pb2.PredictionsRequest(
-            model_name=served_name(request.key), input={"frames": request.frames.tobytes()}
+            model_name=served_name(request.key),
+            input={"frames": request.frames.tobytes(), "has_face": b"%d" % request.has_face},
         )
         latency, started = metrics.MODEL_LATENCY.labels(request.key.track, request.key.model), time.monotonic()
 
@@ -84,6 +86,5 @@ class TorchServeScorer:
         return call
 
 
-def _answer(call: Call) -> Floats | None:
-    answer = call.result().prediction
-    return None if answer == FAILED else np.frombuffer(answer, np.float32)
+def _answer(call: Call) -> Answer:
+    return decode_answer(call.result().prediction)
