@@ -30,6 +30,8 @@ def test_analyze_and_submit_give_the_same_result(client, ball_bundle, tmp_path):
     found = [(each.start_s, each.end_s, each.views) for each in result.segments]
     assert found == [(4, 8, ("dash", "rear")), (16, 20.3, ("dash",))]
     assert [(each.start_s, each.end_s, each.reason) for each in result.unobserved] == [(11, 14, "no_frames")]
+    lost = [(total.view, total.reason, total.duration_s) for total in result.unusable_views]
+    assert lost == [("dash", "no_frames", 3), ("rear", "no_frames", 10.3), ("right", "no_frames", 17.3)]
 
 
 def test_trips_that_run_together_stay_apart(client, tmp_path):

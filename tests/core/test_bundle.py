@@ -26,8 +26,8 @@ def test_id_follows_the_contents_and_not_the_place(copy):
 
 
 def test_adding_prompts_is_enough_to_add_a_class(copy):
-    edit(copy, "eating = [", 'smoking = ["smoking a cigarette"]\neating = [')
-    assert "smoking" in Bundle.open(copy).tracks["starter"].labels
+    edit(copy, "eating = [", 'reading = ["reading a book"]\neating = [')
+    assert "reading" in Bundle.open(copy).tracks["starter"].labels
 
 
 def test_a_manifest_saved_on_windows_reads_the_same(copy):
@@ -38,13 +38,16 @@ def test_a_manifest_saved_on_windows_reads_the_same(copy):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("size = 224", "sise = 224", "unknown setting tracks.starter.feeds.picture.sise"),
-        ("size = 224", "size = 224\ncrop = [0, 0, 640, 480]", "fractions from 0 to 1"),
+        ("size = 256", "sise = 256", "unknown setting tracks.starter.feeds.picture.sise"),
+        ("size = 256", "size = 256\ncrop = [0, 0, 640, 480]", "fractions from 0 to 1"),
         ('background = ["normal"]', 'background = ["calm"]', "calm, is not one of normal"),
         ('feed = "picture"', 'feed = "face"', "face, is not one of picture"),
         ('"a person in a car {}."', '"a person in a car."', "needs {}"),
-        ("format = 2", "format = 99", "needs a newer Cabinscope"),
-        ("format = 2", "format =", "not valid TOML"),
+        ("format = 3", "format = 99", "needs a newer Cabinscope"),
+        ("format = 3", "format =", "not valid TOML"),
+        ("eating = 2.0", "eatin = 2.0", "eatin has a threshold but no prompts"),
+        ("{ texting = 3.5 }", "{ txting = 3.5 }", "txting, is not one of normal"),
+        ("follow_driver = true", "follow_driver = true\nfollow_face = true", "choose one of"),
     ],
 )
 def test_a_bad_manifest_gets_its_cause(copy, old, new, cause):
@@ -53,7 +56,8 @@ def test_a_bad_manifest_gets_its_cause(copy, old, new, cause):
         Bundle.open(copy)
 
 
-def test_a_bundle_of_format_1_opens_with_no_shortcut(copy):
+def test_a_bundle_of_format_1_opens_with_no_shortcut(tmp_path):
+    Bundle.open(bundles.RELEASED_STARTER).copy_to(copy := tmp_path / "copy")
     edit(copy, "format = 2", "format = 1")
     edit(copy, "int8 = true\n", "")
     assert not Bundle.open(copy).tracks["starter"].models["siglip"].int8
