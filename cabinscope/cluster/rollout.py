@@ -4,10 +4,11 @@ import time
 
 from cabinscope_core.bundle import Bundle
 from cabinscope_core.bundle_store import BundleStore
-from cabinscope_core.database import Database, activations, cameras
+from cabinscope_core.database import Database, activations
 from cabinscope_core.errors import InputError, UnavailableError
 from cabinscope_core.settings import Settings
 from cabinscope_inference.loading import choose_device, model_keys, warm_cache
+from cabinscope_ingest.face_detector import FaceDetector
 from cabinscope_localization.methods import localizers_for
 
 
@@ -20,13 +21,17 @@ class Rollout:
         device = choose_device(self._settings.device)
         for key in model_keys(bundle):
             warm_cache(bundle, key, device, self._settings.cache)
+        FaceDetector(self._settings.cache).prepare_for(bundle.manifest)
         localizers_for(bundle)
         return self._bundles.add(bundle)
 
     def before_start(self) -> Bundle:
-        """A cluster starts on the bundle that its settings name, or else on the one that it last had."""
+        """A cluster starts on the bundle that its settings name, or else on the one that it last had.
+
+        The starter of an earlier release gives way to today's.
+        """
         with self.database.reading() as db:
-            named = self._settings.bundle or not activations.history(db)
+            named = self._settings.bundle or self._bundles.needs_new_one(db)
             bundle = Bundle.open(self._settings.bundle) if named else self._bundles.live(db)
         stored = self.prepare(bundle)
         with self.database.writing() as db:
@@ -58,11 +63,8 @@ class Rollout:
             )
 
     def move_live_trips(self) -> None:
-        """Close each open trip on another bundle, and open one on the live bundle if that has its views."""
         with self.database.writing() as db:
-            bundle = self._bundles.live(db)
-            for tenant, trip_id in cameras.open_on_others(db, bundle.id):
-                cameras.renew(db, tenant, trip_id, bundle)
+            self._bundles.move_live_trips(db)
 
     def _is_live(self, bundle: Bundle) -> bool:
         with self.database.reading() as db:
