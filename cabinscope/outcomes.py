@@ -13,11 +13,11 @@ from cabinscope_training.evaluation import Outcome
 from cabinscope_training.scores import Localization
 
 
-def of_video(bundles: Sequence[str], dataset: Dataset, track: str | None, advance: OnProgress) -> list[Outcome]:
+def of_video(bundles: Sequence[Bundle], dataset: Dataset, track: str | None, advance: OnProgress) -> list[Outcome]:
     """Each recording goes through the first bundle that was not trained on its driver, if there is one."""
     outcomes: list[Outcome] = []
     remaining = dataset
-    for bundle in map(Bundle.open, bundles):
+    for bundle in bundles:
         name = track_for(bundle, dataset, track)
         unseen = remaining.without(bundle.tracks[name].trained_on)
         remaining = remaining.without(unseen.drivers)

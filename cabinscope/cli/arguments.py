@@ -10,6 +10,7 @@ from cabinscope_core.errors import InputError, UnauthenticatedError
 from cabinscope_core.settings import Settings
 
 if TYPE_CHECKING:
+    from cabinscope_core.bundle import Bundle
     from cabinscope_training.datasets import Dataset
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
@@ -42,10 +43,14 @@ HoldOutOption = Annotated[list[str] | None, typer.Option(metavar="DRIVER,...", h
 FoldOption = Annotated[str | None, typer.Option(metavar="K/N", help="Leave out the Kth of N groups of drivers.")]
 
 
-def read_dataset(data: Path, labels: Path | None, background: str | None) -> "Dataset":
+def read_dataset(
+    data: Path, labels: Path | None, background: str | None, track: str | None, bundles: "Sequence[Bundle]" = ()
+) -> "Dataset":
+    """Where the labels have several tracks, it reads the one that is named, or else one that the bundles have."""
     from cabinscope_training.datasets import Dataset
 
-    return Dataset.open(data, labels, background)
+    tracks = [track] if track else [name for bundle in bundles for name in bundle.tracks]
+    return Dataset.open(data, labels, background, tracks=tracks)
 
 
 def tenant_here(settings: Settings, named: str | None) -> str:

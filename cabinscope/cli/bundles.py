@@ -66,7 +66,8 @@ def speed_up(
     from cabinscope_core.settings import Settings
     from cabinscope_training import speeding
 
-    opened, dataset = Bundle.open(bundle), given.read_dataset(data, labels, background)
+    opened = Bundle.open(bundle)
+    dataset = given.read_dataset(data, labels, background, track, [opened])
     name, settings = track_for(opened, dataset, track), Settings.from_environment()
     with progress.stages() as report:
         faster, check = speeding.speed_up(opened, name, dataset, folder, settings, report)

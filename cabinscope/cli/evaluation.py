@@ -33,6 +33,7 @@ def evaluate(
 ) -> None:
     """Measure a bundle on labelled video, or a method on labelled scores, using only drivers that it has not seen."""
     from cabinscope import outcomes
+    from cabinscope_core.bundle import Bundle
     from cabinscope_training import evaluation
     from cabinscope_training.scores import labelled_scores, score_paths
 
@@ -44,10 +45,9 @@ def evaluate(
         elif method or fitted or once_per_class:
             raise InputError("--method, --fitted and --once-per-class are for a folder of scores, with no --bundle")
         else:
-            dataset = given.read_dataset(data, labels, background)
-            found = outcomes.of_video(
-                bundles or [Settings.from_environment().bundle or "starter"], dataset, track, advance
-            )
+            opened = [Bundle.open(where) for where in bundles or [Settings.from_environment().bundle or "starter"]]
+            dataset = given.read_dataset(data, labels, background, track, opened)
+            found = outcomes.of_video(opened, dataset, track, advance)
     report = evaluation.evaluate(found, dataset.background)
     if plots:
         _draw(report, found, plots)
@@ -68,14 +68,17 @@ def explain(
     mirror: videos.MirrorOption = None,
     offset: videos.OffsetOption = None,
     stream: videos.StreamOption = None,
+    driver_side: videos.SideOption = None,
 ) -> None:
     """Draw where the two streams of each DS3D model look, by Grad-CAM++."""
     from cabinscope_core.bundle import Bundle
+    from cabinscope_ingest.face_detector import FaceDetector
     from cabinscope_training import explaining
 
-    opened = Bundle.open(Settings.from_environment(bundle=bundle).bundle)
-    views = videos.Placing(crop, rotate, mirror, offset, stream).views(videos.named(sources))
-    for title in explaining.explain(views, opened, at, label, picture):
+    settings = Settings.from_environment(bundle=bundle)
+    opened = Bundle.open(settings.bundle)
+    views = videos.Placing(crop, rotate, mirror, offset, stream, driver_side).views(videos.named(sources))
+    for title in explaining.explain(views, opened, FaceDetector(settings.cache), at, label, picture):
         output.say(title)
 
 

@@ -49,8 +49,9 @@ def compare(
     from cabinscope_core.bundle import Bundle
 
     with progress.bar("Comparing") as advance:
-        dataset = given.read_dataset(data, labels, background)
-        found = comparing.compare(Bundle.open(old), Bundle.open(new), dataset, track, advance)
+        old_bundle, new_bundle = Bundle.open(old), Bundle.open(new)
+        dataset = given.read_dataset(data, labels, background, track, [old_bundle, new_bundle])
+        found = comparing.compare(old_bundle, new_bundle, dataset, track, advance)
     if as_json:
         print(json.dumps(asdict(found) | {"worse": bool(found.worse)}))
     else:

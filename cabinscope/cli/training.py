@@ -44,7 +44,9 @@ def train(
     background: given.BackgroundOption = None,
     hold_out: given.HoldOutOption = None,
     fold: given.FoldOption = None,
-    track: Annotated[str | None, typer.Option(help="The track's name: distraction or engagement by default.")] = None,
+    track: Annotated[
+        str | None, typer.Option(help="The track's name, in the labels too: distraction or engagement by default.")
+    ] = None,
     size: Size = None,
     frames: Frames = None,
     step_s: Step = None,
@@ -96,7 +98,7 @@ def train(
         variation=variation,
         seed=seed,
     )
-    dataset = given.read_dataset(data, labels, background)
+    dataset = given.read_dataset(data, labels, background, track)
     held_out = dataset.held_out(given.listed(hold_out), fold)
     from cabinscope import exporting
     from cabinscope_training import training

@@ -53,3 +53,42 @@ def test_an_activity_inside_a_longer_row_is_cut_out_of_it(tmp_path):
         ("normal", 12, 60),
         ("yawning", 8, 12),
     ]
+
+
+TRACKS = """recording,driver,Track,label,start_s,end_s
+a,d,starter,smoking,2,4
+a,d,Seat Belt,no_seat_belt,0,6
+a,d,seat_belt,normal,6,9
+b,e,seat_belt,normal,0,9
+"""
+
+
+def with_tracks(folder, text, *tracks):
+    (folder / "labels.csv").write_text(text)
+    return {
+        recording.name: recording.spans for recording in Dataset.open(folder, videos=False, tracks=tracks).recordings
+    }
+
+
+def test_each_track_has_its_own_rows_and_its_own_unlabelled_time(tmp_path):
+    assert with_tracks(tmp_path, TRACKS, "other", "starter") == {"a": (("smoking", 2, 4),)}
+    assert with_tracks(tmp_path, TRACKS, "seat_belt") == {
+        "a": (("no_seat_belt", 0, 6), ("normal", 6, 9)),
+        "b": (("normal", 0, 9),),
+    }
+
+
+def test_a_lone_track_is_read_whatever_its_name(tmp_path):
+    assert list(with_tracks(tmp_path, TRACKS.replace("a,d,starter,smoking,2,4\n", ""), "distraction")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (TRACKS, "have the tracks seat_belt, starter; choose one with --track"),
+        (TRACKS + "b,e,,eating,1,2", "line 6: track is empty"),
+    ],
+)
+def test_tracks_are_never_mixed_or_guessed(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        with_tracks(tmp_path, text)

@@ -16,7 +16,7 @@ EXPECTED = {"a": Labelled("Ann", [Span("normal", 0, 61.5), Span("phone_call", 61
 def read(tmp_path):
     def read_text(text, encoding="utf-8"):
         (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-        return read_labels([tmp_path / "labels.csv"])
+        return read_labels([tmp_path / "labels.csv"])[""]
 
     return read_text
 
@@ -101,11 +101,11 @@ def test_all_of_ai_citys_own_files_are_read(eval_data):
     paths = sorted((eval_data / "label-files").iterdir())
     assert len(paths) == 6
     for path in paths:
-        first, second = read_labels([path]).values()
+        first, second = read_labels([path])[""].values()
         assert len(first.spans) >= 16 <= len(second.spans)
 
 
 def test_an_ai_city_file_agrees_with_the_same_labels_in_our_format(eval_data):
-    theirs = read_labels([eval_data / "label-files" / "2024_user_id_20090.csv"])["20090_5"]
-    ours = read_labels([eval_data / "scores" / "labels.csv"])["20090_5"]
+    theirs = read_labels([eval_data / "label-files" / "2024_user_id_20090.csv"])[""]["20090_5"]
+    ours = read_labels([eval_data / "scores" / "labels.csv"])[""]["20090_5"]
     assert [span for span in theirs.spans if span.label != "normal"] == ours.spans

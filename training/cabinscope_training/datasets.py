@@ -58,9 +58,20 @@ class Dataset:
     background: str
 
     @classmethod
-    def open(cls, folder: Path, labels: Path | None = None, background: str | None = None, videos: bool = True) -> Self:
-        """Unless it is named, the background is `normal`, or `driving` if the labels use that instead."""
-        labelled = read_labels([labels] if labels else _label_files(folder))
+    def open(
+        cls,
+        folder: Path,
+        labels: Path | None = None,
+        background: str | None = None,
+        videos: bool = True,
+        tracks: Sequence[str] = (),
+    ) -> Self:
+        """Unless it is named, the background is `normal`, or `driving` if the labels use that instead.
+
+        Of labels with several tracks, it takes the first of `tracks` that they have.
+        """
+        by_track = read_labels([labels] if labels else _label_files(folder))
+        labelled = by_track.get(_chosen_track(by_track, tracks, labels or folder), {})
         found = find_videos(folder, labelled) if videos else {}
         if videos and (missing := [name for name in labelled if name not in found]):
             raise InputError(f"{folder}: no video for the recording {missing[0]}; expected NAME.mp4 or NAME.VIEW.mp4")
@@ -69,8 +80,10 @@ class Dataset:
             for name, each in sorted(labelled.items())
         ]
         used = {span.label for recording in recordings for span in recording.spans}
+        in_any_track = {span.label for track in by_track.values() for rows in track.values() for span in rows.spans}
         candidates = [snake_case(background)] if background else BACKGROUND_LABELS
-        if (present := [label for label in candidates if label in used]) or (folder / EXPORT_FILE).exists():
+        present = [label for label in candidates if label in used]
+        if in_any_track.intersection(candidates) or (folder / EXPORT_FILE).exists():
             return cls(tuple(recordings), (present or candidates)[0])
         filled = (replace(each, spans=tuple(each.spans_with(candidates[0]))) for each in recordings)
         return cls(tuple(filled), candidates[0])
@@ -120,6 +133,14 @@ def find_videos(folder: Path, recordings: Collection[str]) -> dict[str, list[Vie
                 raise InputError(f"{twin[0]} and {path} are both the view {view} of {name}")
             views.append(View(path, view))
     return found
+
+
+def _chosen_track(labelled: Collection[str], wanted: Sequence[str], where: Path) -> str:
+    """A lone track is taken whatever its name."""
+    matching = [track for track in map(snake_case, wanted) if track in labelled]
+    if not matching and len(labelled) > 1:
+        raise InputError(f"{where}: the labels have the tracks {', '.join(sorted(labelled))}; choose one with --track")
+    return next(iter(matching or labelled), "")
 
 
 def _label_files(folder: Path) -> list[Path]:

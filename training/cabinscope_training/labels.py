@@ -28,19 +28,33 @@ class Labelled:
 
 class _Entry(NamedTuple):
     row: Row
+    track: str
     recording: str
     driver: str
     span: Span
 
 
-def read_labels(paths: Iterable[Path]) -> dict[str, Labelled]:
-    """By recording. Names of recordings and drivers that differ only in letter case are the same."""
+def read_labels(paths: Iterable[Path]) -> dict[str, dict[str, Labelled]]:
+    """By track, then by recording. Labels that name no track are under the name "".
+
+    Names of recordings and drivers that differ only in letter case are the same.
+    """
     entries: dict[str, list[_Entry]] = {}
     drivers: dict[str, str] = {}
     for entry in chain.from_iterable(map(_entries, paths)):
         driver = drivers.setdefault(entry.driver.casefold(), entry.driver)
         entries.setdefault(entry.recording.casefold(), []).append(entry._replace(driver=driver))
-    return {group[0].recording: _checked(group) for group in entries.values()}
+    by_track: dict[str, dict[str, Labelled]] = {}
+    for group in entries.values():
+        _check(group)
+        for track in dict.fromkeys(entry.track for entry in group):
+            spans = {entry.span for entry in group if entry.track == track}
+            in_order = sorted(spans, key=lambda span: (span.start_s, -span.end_s, span.label))
+            by_track.setdefault(track, {})[group[0].recording] = Labelled(group[0].driver, in_order)
+    if "" in by_track and len(by_track) > 1:
+        unnamed = next(entry for entry in chain.from_iterable(entries.values()) if not entry.track)
+        raise unnamed.row.error("track is empty, but other rows name one")
+    return by_track
 
 
 def ai_city_video(name: str) -> tuple[str, str, str] | None:
@@ -60,7 +74,7 @@ def _entries(path: Path) -> Iterator[_Entry]:
         if not 0 < len(label := snake_case(row.text("label"))) <= 100:
             raise row.error("a label needs from 1 to 100 letters or digits")
         span = Span(label, row.seconds("start_s"), row.seconds("end_s"))
-        yield _Entry(row, row.text("recording"), row.text("driver"), span)
+        yield _Entry(row, snake_case(row.cells.get("track", "")), row.text("recording"), row.text("driver"), span)
 
 
 def _renamed(cells: dict[str, str]) -> dict[str, str]:
@@ -91,14 +105,12 @@ def _ai_city_entries(rows: list[Row], column: str) -> Iterator[_Entry]:
         start_s, end_s = row.seconds("start_s"), row.seconds("end_s")
         if first_view.setdefault(recording, view) == view:
             # Times are whole seconds, so an activity that is over within one starts and ends together.
-            yield _Entry(row, recording, driver, Span(classes[int(number)], start_s, end_s + (end_s == start_s)))
+            yield _Entry(row, "", recording, driver, Span(classes[int(number)], start_s, end_s + (end_s == start_s)))
 
 
-def _checked(entries: list[_Entry]) -> Labelled:
-    for row, recording, driver, span in entries:
+def _check(entries: list[_Entry]) -> None:
+    for row, _, recording, driver, span in entries:
         if span.end_s <= span.start_s:
             raise row.error(f"the end, {span.end_s:g} s, is not after the start, {span.start_s:g} s")
         if driver != entries[0].driver:
             raise row.error(f"the driver of {recording} is {driver} here, but {entries[0].driver} above")
-    spans = sorted({entry.span for entry in entries}, key=lambda span: (span.start_s, -span.end_s, span.label))
-    return Labelled(entries[0].driver, spans)

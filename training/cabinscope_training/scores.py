@@ -1,6 +1,6 @@
 """Saved scores as recordings: finding them, fusing them again, and localizing them by any method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -34,9 +34,10 @@ class Localization:
                 self.fitted.description.fusion,
             )
         windows = fused(scores, fusion)
-        return windows, offline.localize(
+        result = offline.localize(
             scores.notes.track, scores.labelling, windows, scores.duration_s, method, self.fitted, self.once_per_class
         )
+        return windows, replace(result, unusable_views=scores.notes.unusable_views)
 
     def outcome(self, recording: Recording, scores: ScoreFile) -> Outcome:
         return Outcome(recording, scores.labelling, *self.run(recording.name, scores))
@@ -77,8 +78,9 @@ def labelled_scores(
 ) -> tuple[Dataset, dict[str, ScoreFile]]:
     """A folder's labels, and the scores of each recording that they name."""
     found = {name.casefold(): scores for name, scores in open_scores(folder, track, background).items()}
-    labelling = next(iter(found.values())).labelling
-    dataset = Dataset.open(folder, labels, labelling.background[0], videos=False)
+    first = next(iter(found.values()))
+    labelling = first.labelling
+    dataset = Dataset.open(folder, labels, labelling.background[0], videos=False, tracks=[first.notes.track])
     for recording in dataset.recordings:
         if (scores := found.get(recording.name.casefold())) is None:
             raise InputError(f"{folder}: no scores for the recording {recording.name}; expected {recording.name}.npz")
