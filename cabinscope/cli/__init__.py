@@ -17,6 +17,7 @@ from cabinscope.cli import (
     erasing,
     evaluation,
     listing,
+    preview,
     scores,
     teaching,
     tokens,
@@ -29,7 +30,7 @@ from cabinscope_core.errors import CabinscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Trips": (analyze.analyze, demo.demo),
+    "Trips": (analyze.analyze, preview.preview, demo.demo),
     "Cluster": (
         clusters.up,
         trips.submit,

@@ -27,6 +27,13 @@ def test_the_table_and_the_csv_both_show_what_was_unobserved(ball_bundle, tmp_pa
     assert (row["label"], row["start_s"], row["end_s"], row["reason"]) == ("unobserved", "2.0", "4.0", "no_frames")
 
 
+def test_a_view_that_another_covered_for_is_still_reported(ball_bundle, ball_video, tmp_path):
+    taped = videos.write(tmp_path / "taped.mp4", 12, draw=lambda index: videos.numbered(index) * (index < 50))
+    lines = run("analyze", f"dash={ball_video}", f"rear={taped}", "--bundle", ball_bundle).stdout.splitlines()
+    assert lines[-2].endswith("all of it observed.")
+    assert lines[-1] == "The view rear was unusable for 0:07.0 (covered)."
+
+
 def test_an_existing_path_is_a_path_even_with_an_equals_sign(ball_bundle, ball_video, tmp_path):
     shutil.copy(ball_video, tmp_path / "speed=50.mp4")
     done = run("analyze", "speed=50.mp4", "Rear=speed=50.mp4", "--bundle", ball_bundle, "--json", cwd=tmp_path)
@@ -41,6 +48,9 @@ def test_an_existing_path_is_a_path_even_with_an_equals_sign(ball_bundle, ball_v
         (["analyze", "notes.txt"], "notes.txt: not a video"),
         (["demo", "notes.txt"], "notes.txt: not a video"),
         (["analyze", "notes.txt", "--rotate", "45"], "90, 180 or 270"),
+        (["analyze", "notes.txt", "--driver-side", "front"], "left or right, not 'front'"),
+        (["preview", "notes.txt", "-o", "a.png"], "notes.txt: not a video"),
+        (["preview", "rtsp://127.0.0.1:1/a", "--at", "3", "-o", "a.png"], "--at is for files"),
         (["analyze", "file:///etc/hostname"], "must be rtsp://"),
         (["analyze", "notes.txt", "--crop", "rear=0,0,1,1"], "unknown view rear"),
         (["analyze", "notes.txt", "--crop", "0,0,640,480"], "fractions"),

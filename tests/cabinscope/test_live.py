@@ -217,3 +217,16 @@ def test_a_live_segment_has_its_video_and_speed_until_its_driver_is_erased(clust
     (status,) = client.cameras("kept")
     assert client.erase(driver_id="live-driver").disconnected_vehicles == ("kept",)
     assert client.cameras("kept") == traces(cluster.settings.home, "live-driver", trip.trip_id, status.trip_id) == []
+
+
+def test_a_camera_can_be_previewed_and_its_password_is_never_shown(steady, ball_bundle, tmp_path):
+    options = ("--bundle", ball_bundle, "-o", tmp_path / "a.png")
+    assert run("preview", steady[0], *options).stdout.startswith("cabin: Nothing is wrong")
+    assert (tmp_path / "a.png").stat().st_size > 10_000
+    wrong = refusal("preview", steady[0].replace(PASSWORD, "wrong"), *options)
+    assert wrong == "error: camera cabin: the user name or password was refused"
+
+
+def test_a_camera_keeps_its_drivers_side(client, silent):
+    client.add_cameras("van", [Camera(silent, driver_side="right")])
+    assert client.cameras("van")[0].camera.driver_side == "right"
