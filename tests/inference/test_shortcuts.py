@@ -126,7 +126,7 @@ def test_a_branch_runs_only_if_engagement_leaves_it_weight(p_e, ran, reason):
         def score(self, requests):
             asked.extend(names := [each.key.model for each in requests])
             first = {name: np.eye(len(spec.labels), dtype=np.float32)[0] for name, spec in track.models.items()}
-            return [(first | {"engagement": p_e and np.float32(p_e)})[name] for name in names]
+            return [(first | {"engagement": np.float32(p_e) if p_e else Reason.MODEL_ERROR})[name] for name in names]
 
     frames = {Source(name, feed.view): np.zeros(feed.shape, np.uint8) for name, feed in track.feeds.items()}
     (scores,) = score_clips([(bundle.changed(tracks={"engagement": track}), Clip("engagement", 0, frames))], Scorer())
