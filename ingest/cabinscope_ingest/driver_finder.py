@@ -53,9 +53,9 @@ class DriverFinder:
         """A square around the driver's head."""
         if not self.seats.driver:
             return Reason.UNKNOWN_DRIVER if self.seats.is_ambiguous else Reason.NO_FACE
-        face = self.seats.driver.face
-        side = face.width * (FACE_CROP_WIDTHS + FACE_CROP_WIDTHS_PER_TURN * abs(face.turn))
-        x = face.x + FACE_CROP_SHIFT_PER_TURN * face.turn * face.width
+        face, turn = self.seats.driver.face, self.seats.driver.usual.turn
+        side = face.width * (FACE_CROP_WIDTHS + FACE_CROP_WIDTHS_PER_TURN * abs(turn))
+        x = face.x + FACE_CROP_SHIFT_PER_TURN * turn * face.width
         return self._square(x, face.y, min(side, 1, self.height), 0, 1)
 
     def driver_crop(self) -> Crop | Reason:
@@ -70,12 +70,12 @@ class DriverFinder:
             right = DRIVERS_PART if self.side == Side.LEFT else 1
             left, right = _between(passengers, (left + right) / 2, left, right)
             return Crop(left, 0, right, 1)
-        face = self.seats.driver.face
-        profile = float(np.interp(abs(face.turn), (0.2, 0.55), (0, 1)))
+        face, turn = self.seats.driver.face, self.seats.driver.usual.turn
+        profile = float(np.interp(abs(turn), (0.2, 0.55), (0, 1)))
         side = face.width * (FRONT_CROP_WIDTHS + profile * (PROFILE_CROP_WIDTHS - FRONT_CROP_WIDTHS))
         side = max(side, SMALLEST_DRIVER_CROP * min(1, self.height))
         # The hands are below the face, and on the side to which it points.
-        x, y = face.x + 0.25 * math.copysign(profile, face.turn) * side, face.y + (0.12 + 0.12 * profile) * side
+        x, y = face.x + 0.25 * math.copysign(profile, turn) * side, face.y + (0.12 + 0.12 * profile) * side
         left, right = _between([other for other in passengers if abs(other.x - face.x) > face.width], face.x, 0, 1)
         # However close a passenger sits, a phone at the driver's ear stays in view.
         left, right = max(0, min(left, face.x - face.width)), min(1, max(right, face.x + face.width))

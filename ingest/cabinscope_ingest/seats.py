@@ -16,8 +16,7 @@ LIKELY_EVIDENCE, ESTABLISHED_EVIDENCE = 0.2, 0.6
 """One clear face makes a seat likely. No single look establishes it."""
 SAME_SEAT_WITHIN = 1.4
 """How far a face can move between two looks, in face widths."""
-POSITION_EASING, WIDTH_EASING, TURN_EASING = 0.5, 0.2, 0.03
-"""The turn is averaged over a long time, so that it tells where the camera is and not where the driver looks."""
+POSITION_EASING, WIDTH_EASING, USUAL_EASING = 0.5, 0.2, 0.03
 FORGET_NEW_AFTER, FORGET_ESTABLISHED_AFTER = 7, 120
 """In looks without a sighting."""
 CLEAR_LEAD = 1.3
@@ -32,9 +31,14 @@ REAR_SEAT_BELOW = 0.7
 
 @dataclass(eq=False)
 class Seat:
-    """`face` is the smoothed position of the face. `companions` are the seats that were occupied at the same time."""
+    """`face` is where the face is now, smoothed. `companions` are the seats that were occupied at the same time.
+
+    `usual` is its mean over a long time. That tells where the seat is and from which side the camera sees it, and
+    hardly changes when the person leans or looks around.
+    """
 
     face: Face
+    usual: Face
     evidence: float
     sightings: int = 1
     looks_unseen: int = 0
@@ -51,23 +55,16 @@ class Seat:
     @property
     def prominence(self) -> float:
         """Higher for a face that is near the camera and near the middle of the picture."""
-        return self.face.width * (1 - abs(self.face.x - 0.5))
+        return self.usual.width * (1 - abs(self.usual.x - 0.5))
 
     @property
     def is_at_edge(self) -> bool:
-        return min(self.face.x, 1 - self.face.x) + self.face.width / 2 < EDGE
+        return min(self.usual.x, 1 - self.usual.x) + self.usual.width / 2 < EDGE
 
     def follow(self, face: Face) -> None:
-        def eased(old: float, new: float, easing: float) -> float:
-            return old + max(easing, 1 / (self.sightings + 1)) * (new - old)
-
-        self.face = Face(
-            eased(self.face.x, face.x, POSITION_EASING),
-            eased(self.face.y, face.y, POSITION_EASING),
-            eased(self.face.width, face.width, WIDTH_EASING),
-            eased(self.face.turn, face.turn, TURN_EASING),
-            face.score,
-        )
+        running_mean = 1 / (self.sightings + 1)
+        self.face = _eased(self.face, face, max(POSITION_EASING, running_mean), max(WIDTH_EASING, running_mean))
+        self.usual = _eased(self.usual, face, max(USUAL_EASING, running_mean), max(USUAL_EASING, running_mean))
         self.evidence += face.score - MIN_SCORE
         self.sightings += 1
         self.looks_unseen = 0
@@ -121,7 +118,7 @@ class Seats:
     def _place(self, face: Face) -> None:
         near = [seat for seat in self._seats if seat.could_hold(face)]
         if not near:
-            self._seats.append(Seat(face, face.score - MIN_SCORE))
+            self._seats.append(Seat(face, face, face.score - MIN_SCORE))
             return
         seat = min(near, key=lambda seat: seat.face.distance(face))
         if seat.looks_unseen:  # Otherwise a likelier face has already been placed here.
@@ -130,7 +127,7 @@ class Seats:
     def _merge(self, old: Seat, new: Seat) -> None:
         self._seats.remove(old)
         if old.sightings > new.sightings:
-            new.face = new.face._replace(turn=old.face.turn)
+            new.usual = old.usual
         new.evidence += old.evidence
         new.sightings += old.sightings
         new.companions |= old.companions
@@ -149,8 +146,8 @@ class Seats:
             candidates = possible
         self.driver, self.is_ambiguous = None, False
         if candidates and self._side:
-            widest = max(seat.face.width for seat in candidates)
-            front = [seat for seat in candidates if seat.face.width >= REAR_SEAT_BELOW * widest]
+            widest = max(seat.usual.width for seat in candidates)
+            front = [seat for seat in candidates if seat.usual.width >= REAR_SEAT_BELOW * widest]
             self.driver = min(front, key=self._from_drivers_edge)
         elif candidates:
             first, *others = sorted(candidates, key=lambda seat: seat.prominence, reverse=True)
@@ -161,4 +158,15 @@ class Seats:
         return self._from_drivers_edge(seat) < DRIVERS_PART if self._side else not seat.is_at_edge
 
     def _from_drivers_edge(self, seat: Seat) -> float:
-        return seat.face.x if self._side == Side.LEFT else 1 - seat.face.x
+        return seat.usual.x if self._side == Side.LEFT else 1 - seat.usual.x
+
+
+def _eased(old: Face, new: Face, position_share: float, shape_share: float) -> Face:
+    """The old face, moved by these shares of the way to the new one."""
+    return Face(
+        old.x + position_share * (new.x - old.x),
+        old.y + position_share * (new.y - old.y),
+        old.width + shape_share * (new.width - old.width),
+        old.turn + shape_share * (new.turn - old.turn),
+        new.score,
+    )

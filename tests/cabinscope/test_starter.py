@@ -173,6 +173,7 @@ def test_a_class_that_is_added_to_a_copy_is_found_by_both_encoders(eval_data, tm
     assert {segment.label for segment in result.segments} == {"sunglasses"}
 
 
+@pytest.mark.fleet
 def test_a_cluster_on_the_last_releases_starter_moves_to_this_one_and_agrees_with_analyze(
     analyzer, drive, two_front_seats
 ):

@@ -40,6 +40,15 @@ def test_a_passenger_who_is_first_seen_as_the_driver_turns_away_is_not_the_drive
     assert after(*[[DRIVER]] * 3, *[[PASSENGER]] * 20).driver.face == DRIVER
 
 
+def test_a_passenger_who_leans_towards_the_camera_is_still_a_passenger():
+    leaning = [[face(0.3, 0.16)], *[[face(0.35, 0.22)]] * 5]
+    assert after(*[[DRIVER, PASSENGER]] * 40, *leaning).driver.face == DRIVER
+
+
+def test_a_driver_who_leans_to_the_edge_is_still_the_driver():
+    assert after(*[[face(0.25, 0.12)]] * 40, *[[face(0.1, 0.12)]] * 5).driver.face.x < 0.12
+
+
 def test_a_face_at_the_very_edge_is_not_the_driver_even_when_it_is_the_only_one():
     seats = after(*[[edge := face(0.08, 0.1)]] * 3)
     assert (seats.driver, seats.passengers) == (None, [edge])
