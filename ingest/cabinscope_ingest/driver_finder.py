@@ -16,7 +16,7 @@ SEARCH_ALL_EVERY = 5
 """In looks. In between, only the driver's seat is searched, for as long as their face is found there."""
 STILL_THERE_SCORE = 0.5
 
-FACE_CROP_WIDTHS, FACE_CROP_WIDTHS_PER_TURN, FACE_CROP_SHIFT_PER_TURN = 2.25, 1.55, -0.35
+FACE_CROP_WIDTHS, FACE_CROP_WIDTHS_PER_TURN, FACE_CROP_SHIFT_PER_TURN = 2.3, 1.9, -0.3
 """The side and the sideways shift of a crop to the face, in face widths. They leave room for the head to turn and nod.
 
 Trained bundles depend on this framing. It is fitted to that of OpenCV's Haar cascades, with which some were trained.
