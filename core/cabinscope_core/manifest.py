@@ -32,6 +32,8 @@ class Feed(Section):
     """Whether to crop further, to the driver's face."""
     follow_driver: bool = False
     """Whether to crop further, to the driver's head and hands, and to brighten a dark picture."""
+    prefer_key_frames: bool = False
+    """Whether a key frame up to half a step earlier may stand in for a large frame, which saves most of decoding."""
 
     @property
     def shape(self) -> tuple[int, int, int, int]:

@@ -21,6 +21,8 @@ from cabinscope_ingest.timeline import MAX_FRAME_S, Frame
 
 MAX_REORDER = 16
 """No codec shows a frame more packets than this away from where it stores it."""
+COSTLY_PIXELS = 500_000
+"""Smaller pictures decode so fast that a key frame never stands in for them."""
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 Timed = tuple[float | None, Frame]
@@ -64,7 +66,7 @@ def decode_all(packets: Iterator[Packet], decoder: Decoder, *, by_dts: bool) -> 
             yield clock_s(frame.dts if by_dts else frame.pts), partial(_itself, content)
 
 
-def _itself(content: VideoFrame | Reason) -> VideoFrame | Reason:
+def _itself(content: VideoFrame | Reason, _key_frame_within_s: float) -> VideoFrame | Reason:
     return content
 
 
@@ -88,6 +90,8 @@ class OnDemand:
         self._undecoded: deque[tuple[_Place, Packet]] = deque()
         self._decoded: deque[tuple[_Place, VideoFrame | Reason]] = deque()
         self._whole_key_frames = 0
+        self._key_places: deque[_Place] = deque(maxlen=4 * MAX_REORDER)
+        self._last_key_frame: tuple[_Place, VideoFrame | Reason] | None = None
         decoder.codec.copy_opaque = True  # So each frame carries its packet's place.
 
     def __iter__(self) -> Iterator[Timed]:
@@ -98,7 +102,7 @@ class OnDemand:
             if not self._unshown:
                 return
             self._shown = place = heapq.heappop(self._unshown)
-            yield place.clock_s, partial(self._frame, place)
+            yield place.clock_s, partial(self._frame_or_key_frame, place)
 
     def pass_over(self) -> None:
         """None of the frames so far will be asked for."""
@@ -115,9 +119,22 @@ class OnDemand:
             self._newest = max(self._newest, place)
             if not packet.is_discard:
                 heapq.heappush(self._unshown, place)
+                if packet.is_keyframe:
+                    self._key_places.append(place)
         packet.opaque = place
         self._undecoded.append((place, packet))
         return True
+
+    def _frame_or_key_frame(self, wanted: _Place, key_frame_within_s: float) -> VideoFrame | Reason:
+        """A key frame needs no other frame decoded. What it gives does not depend on what was asked for before."""
+        codec, earliest = self._decoder.codec, _Place(wanted.epoch, wanted.clock_s - key_frame_within_s - 1e-6)
+        if key_frame_within_s and codec.width * codec.height >= COSTLY_PIXELS:
+            key = next((place for place in reversed(self._key_places) if earliest <= place <= wanted), None)
+            if key is not None and (not self._decoded or self._decoded[-1][0] < key):
+                self._frame(key)
+            if self._last_key_frame and self._last_key_frame[0] == key:
+                return self._last_key_frame[1]
+        return self._frame(wanted)
 
     def _frame(self, wanted: _Place) -> VideoFrame | Reason:
         # With gradual refresh, only the first of the packets that are marked as key frames is a whole picture.
@@ -145,8 +162,11 @@ class OnDemand:
             # In H.265 a frame that says that nothing depends on it speaks only for its own layer.
             codec.skip_frame = "NONREF" if place < wanted and codec.name == "h264" else "DEFAULT"
         for frame, content in self._decoder.decode(packet) or ():
-            self._whole_key_frames += frame.key_frame and frame.pict_type == PictureType.I
+            is_whole = frame.key_frame and frame.pict_type == PictureType.I
+            self._whole_key_frames += is_whole
             if isinstance(shown := frame.opaque, _Place):
+                if is_whole:
+                    self._last_key_frame = shown, content
                 if shown <= wanted:
                     self._decoded.clear()
                 self._decoded.append((shown, content))

@@ -34,6 +34,7 @@ class Sampler:
         self.framer, self._visibility = Framer(feed, placement, detector), Visibility(placement)
         self._why_no_picture = Reason.NO_FRAMES
         self._pixel_aspect = 1.0
+        self._key_frame_within_s = min(feed.step_s, hop_s) / 2 if feed.prefer_key_frames else 0
         self._ticks: dict[int, Pixels] = {}
         self._faults: dict[int, Reason | None] = {}
         self._judged = self._given = math.ceil(start_s / hop_s - 0.5)
@@ -49,7 +50,7 @@ class Sampler:
             self._opening = shot.decode()
         self._take_ticks(shot)
         while (self._judged + 0.5) * self._hop_s < shot.end_s:
-            self._judge(shot.decode())
+            self._judge(shot.decode(self._key_frame_within_s))
         while self._given < self._judged and self._first_tick(self._given) + self._feed.frames <= self._next_tick:
             yield self._give()
 
@@ -68,7 +69,7 @@ class Sampler:
     def _take_ticks(self, shot: Shot) -> None:
         picture = None
         while (self._next_tick + 0.5) * self._feed.step_s < shot.end_s:
-            if picture is None and isinstance(frame := shot.decode(), VideoFrame):
+            if picture is None and isinstance(frame := shot.decode(self._key_frame_within_s), VideoFrame):
                 picture = self._convert(frame)
             self._keep(picture)
             self._next_tick += 1

@@ -18,8 +18,8 @@ MAX_FRAME_S = 1.0
 MAX_STEP_BACK_S = 0.5
 """A clock that goes back further than this has been reset."""
 
-Frame = Callable[[], VideoFrame | Reason]
-"""Decodes a frame. One that is never called may cost nothing."""
+Frame = Callable[[float], VideoFrame | Reason]
+"""Decodes a frame, or a key frame that is up to so many seconds older. One that is never called may cost nothing."""
 
 
 class Shot(NamedTuple):
@@ -30,8 +30,8 @@ class Shot(NamedTuple):
     pixel_aspect: float = 1.0
     """A stored pixel's width over its height: the sample aspect ratio, which PyAV's frames do not carry."""
 
-    def decode(self) -> VideoFrame | Reason:
-        return self.content if isinstance(self.content, Reason) else self.content()
+    def decode(self, key_frame_within_s: float = 0) -> VideoFrame | Reason:
+        return self.content if isinstance(self.content, Reason) else self.content(key_frame_within_s)
 
 
 class Timeline:

@@ -1,6 +1,7 @@
 """The test video numbers its frames, so each test can say exactly which frames a clip must hold."""
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -240,3 +241,25 @@ def test_a_picture_past_the_limit_is_refused_by_its_size(tmp_path, name):
     )
     with pytest.raises(LimitError, match="8200x4400"):
         seen(path)
+
+
+def large(index):
+    return cv2.resize(videos.numbered(index), (960, 540), interpolation=cv2.INTER_NEAREST)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_a_key_frame_stands_in_for_a_large_frame_only_within_its_window_and_for_the_feed_that_asks(tmp_path, codec):
+    """Key frames are 13 frames apart, and the middle of a window is its sixth frame."""
+    every_13 = (
+        {"x265-params": "log-level=none:keyint=13:min-keyint=13:scenecut=0"}
+        if codec == "libx265"
+        else {"g": "13", "x264-params": "scenecut=0"}
+    )
+    views = [View(videos.write(tmp_path / "a.mp4", 5, draw=large, codec=codec, options=every_13))]
+    exact, quick = (bundles.track(feeds={"picture": {"size": 96, "prefer_key_frames": flag}}) for flag in (False, True))
+    expected = {"exact": [5, 15, 25, 35, 45], "quick": [0, 13, 25, 35, 45]}
+    for tracks in ({"quick": quick}, {"quick": quick, "exact": exact}, {"exact": exact, "quick": quick}):
+        *clips, _ = cut(views, bundles.manifest(**tracks), bundles.DETECTOR)
+        for name in tracks:
+            taken = [frames[0] for clip in clips if clip.track == name for frames in clip.frames.values()]
+            assert list(map(videos.number_of, taken)) == expected[name]
