@@ -57,6 +57,7 @@ def test_a_new_segment_appears_and_plays_in_step_from_before_it_to_after_it(page
         for from_s, to_s, has_ball in ((2, 5, False), (5, 8, True), (8, 11, False)):
             assert median(view["ball"] for view in views if from_s < view["time"] < to_s) == has_ball
     expect(page.locator(".lane .unobserved")).to_have_text("no frames")
+    expect(page.locator("#trip-heading")).to_contain_text("rear unusable for 0:03 (no frames)")
     expect(page.locator(".chart path")).to_have_count(1)
 
 

@@ -24,11 +24,15 @@ INSERT INTO tokens (token_id, digest, tenant, scopes, created_at, revoked) VALUE
 """
 
 
+def migrate(connection, version):
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(database.__file__).with_name("migrations")))
+    command.upgrade(config, version)
+
+
 def check_it_opens_whole(url, settings):
     with sa.create_engine(url).begin() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(Path(database.__file__).with_name("migrations")))
-        command.upgrade(config, "1")
+        migrate(connection, "1")
         for statement in ROWS.split(";"):
             connection.exec_driver_sql(statement)
     with Database(settings).reading() as db:
