@@ -69,8 +69,9 @@ def test_a_real_passenger_stays_out_of_the_crop_while_the_driver_turns_away(eval
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_a_camera_that_is_not_upright_is_noticed(eval_data, turns):
+@pytest.mark.parametrize("clip", ["truck-01b-02", "dash-u74-01"])
+def test_a_camera_that_is_not_upright_is_noticed(eval_data, clip, turns):
     finder = DriverFinder(bundles.DETECTOR, None)
-    for picture in footage.pictures(eval_data / "cabins" / "truck-01b-02.mp4", 4, 640, 360)[::10]:
+    for picture in footage.pictures(eval_data / "cabins" / f"{clip}.mp4", 4, 640, 360)[::10]:
         finder.look(np.ascontiguousarray(np.rot90(picture, turns)), check_rotation=True)
     assert finder.rotation.degrees == 90 * turns
