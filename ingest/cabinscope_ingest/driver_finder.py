@@ -14,7 +14,7 @@ from cabinscope_ingest.seats import DRIVERS_PART, Seats
 
 SEARCH_ALL_EVERY = 5
 """In looks. In between, only the driver's seat is searched, for as long as their face is found there."""
-STILL_THERE_SCORE = 0.5
+STILL_THERE_SCORE, CLEAR_FACE_SCORE = 0.5, 0.65
 
 FACE_CROP_WIDTHS, FACE_CROP_WIDTHS_PER_TURN, FACE_CROP_SHIFT_PER_TURN = 2.3, 1.9, -0.3
 """The side and the sideways shift of a crop to the face, in face widths. They leave room for the head to turn and nod.
@@ -39,15 +39,15 @@ class DriverFinder:
 
     def look(self, picture: Pixels, *, check_rotation: bool = False) -> None:
         self.height = picture.shape[0] / picture.shape[1]
-        faces = self._search(picture)
-        self.seats.update(faces)
+        self.seats.update(self._search(picture))
         if check_rotation:
-            self.rotation.update(picture, faces[0].score if faces else 0)
+            self.rotation.update(picture)
 
     @property
     def sees_face(self) -> bool:
-        """Whether the last look found the driver's face."""
-        return self.seats.driver is not None and self.seats.driver.looks_unseen == 0
+        """Whether the last look clearly found the driver's face. A faint one can be a pattern in an empty cabin."""
+        driver = self.seats.driver
+        return driver is not None and driver.looks_unseen == 0 and driver.face.score >= CLEAR_FACE_SCORE
 
     def face_crop(self) -> Crop | Reason:
         """A square around the driver's head."""

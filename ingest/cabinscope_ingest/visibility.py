@@ -15,8 +15,12 @@ from cabinscope_ingest.pictures import Converter
 THUMBNAIL = 128
 FROZEN_AFTER_S = 2.0
 """Longer than a slow camera shows one frame."""
+FROZEN_TOLERANCE = 3
+"""A frozen picture has to change this many times as much to be moving again: each key frame changes it a little."""
 MIN_SHARPNESS = 0.28
-"""Real cabins measure 0.4 to 0.8, and under 0.3 once blurred by a seventieth of their width."""
+"""Real cabins measure over 0.4, and under 0.3 once blurred by a seventieth of their width."""
+MIN_SEAT_SHARPNESS_WITH_FACE, MIN_SEAT_SHARPNESS = 0.34, 0.4
+"""Small objects at the driver's seat are lost sooner, above all when not even the face can be found."""
 MIN_PIXELS_FOR_SHARPNESS = 64
 """A picture with a shorter side than this looks blurred in the thumbnail only because it is enlarged."""
 MIN_CORRELATION = 0.3
@@ -34,13 +38,14 @@ class Visibility:
         self._crop = placement.crop
         self._converter = Converter(placement)
         self._previous: Floats | None = None
-        self._changed_s = 0.0
+        self._changed_s, self._is_frozen = 0.0, False
 
     def fault(self, frame: VideoFrame, time_s: float) -> Reason | None:
         grey = _grey(self._converter.picture(frame, self._crop, THUMBNAIL))
-        if self._previous is None or not is_repeat(grey, self._previous):
+        tolerance = FROZEN_TOLERANCE if self._is_frozen else 1
+        if self._previous is None or not is_repeat(grey, self._previous, tolerance):
             self._changed_s = time_s
-        self._previous = grey
+        self._previous, self._is_frozen = grey, time_s - self._changed_s >= FROZEN_AFTER_S
         if is_blank(grey):
             return Reason.COVERED
         if is_static(grey):
@@ -48,19 +53,18 @@ class Visibility:
         pixels = min(frame.width, frame.height) * min(self._crop.width, self._crop.height)
         if pixels >= MIN_PIXELS_FOR_SHARPNESS and sharpness(grey) < MIN_SHARPNESS:
             return Reason.BLURRED
-        return Reason.FROZEN if time_s - self._changed_s >= FROZEN_AFTER_S else None
+        return Reason.FROZEN if self._is_frozen else None
 
 
 def seat_fault(picture: Pixels, has_face: bool) -> Reason | None:
     """Judges the picture of the driver's seat alone, which can be hidden while the rest of the view is clear."""
     if white_level(picture) < MIN_WHITE_LEVEL:
         return Reason.DARK
-    if has_face:
-        return None
     grey = _grey(cast(Pixels, cv2.resize(picture, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)))
-    if is_blank(grey, share=0.6):
+    if not has_face and is_blank(grey, share=0.6):
         return Reason.NO_DRIVER
-    return Reason.BLURRED if sharpness(grey) < MIN_SHARPNESS else None
+    needed = MIN_SEAT_SHARPNESS_WITH_FACE if has_face else MIN_SEAT_SHARPNESS
+    return Reason.BLURRED if sharpness(grey) < needed else None
 
 
 def is_blank(grey: Floats, share: float = 0.75) -> bool:
@@ -92,17 +96,19 @@ def sharpness(grey: Floats) -> float:
     return float(np.quantile(np.abs(fine - middle), 0.97) / (np.quantile(np.abs(middle - coarse), 0.97) + 1e-3))
 
 
-def is_repeat(grey: Floats, previous: Floats) -> bool:
+def is_repeat(grey: Floats, previous: Floats, tolerance: float = 1) -> bool:
     """Whether two pictures differ by no more than an encoder's rounding. Sensor noise, or one blink, is more.
 
     A burnt-in clock keeps running over a frozen picture. So changes do not count if they are a few lines of text
-    high, and in the top or bottom quarter.
+    high, and outside the middle of the picture.
     """
-    change = np.abs(grey - previous)
-    is_text = np.convolve(change.max(axis=1) >= ROUNDING, np.ones(5), "same") > 0  # With two rows on each side.
-    is_text[THUMBNAIL // 4 : -THUMBNAIL // 4] = False
-    rest = change[~is_text]
-    return bool(is_text.mean() <= 0.25 and rest.mean() < 0.2 and rest.max() < ROUNDING)
+    change = np.abs(grey - previous) / tolerance
+    is_outer = np.ones_like(change, bool)
+    is_outer[THUMBNAIL // 4 : -THUMBNAIL // 4, THUMBNAIL // 4 : -THUMBNAIL // 4] = False
+    changed_rows = ((change >= ROUNDING) & is_outer).any(axis=1)
+    text_rows = np.convolve(changed_rows, np.ones(5), "same") > 0  # With two rows on each side.
+    rest = change[~(text_rows[:, None] & is_outer)]
+    return bool(text_rows.mean() <= 0.25 and rest.mean() < 0.2 and rest.max() < ROUNDING)
 
 
 def _grey(picture: Pixels) -> Floats:

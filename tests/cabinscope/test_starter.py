@@ -10,7 +10,9 @@ from cabinscope.cluster.supervisor import Cluster
 from cabinscope_core.bundle import MANIFEST, Bundle
 from cabinscope_core.bundle_store import BundleStore
 from cabinscope_core.database import Database
+from cabinscope_core.score_files import ScoreFile
 from cabinscope_core.settings import Settings
+from cabinscope_training.scores import Localization
 from tests.support import bundles, footage, videos
 
 
@@ -91,10 +93,11 @@ def test_a_picture_that_is_stored_flipped_and_squeezed_gives_the_same_result(ana
         (road, {"no_driver"}),
         (driver_hidden, {"no_driver"}),
         (driver_smeared, {"blurred", "no_driver"}),
+        (lambda picture, _: cv2.GaussianBlur(picture, (0, 0), 8), {"blurred", "no_driver"}),
         (colour_bars, {"no_driver", "covered", "frozen"}),
         (lambda picture, _: (grey(picture) // 14).astype(np.uint8), {"dark", "covered"}),
     ],
-    ids=["road", "hidden", "smeared", "bars", "dark"],
+    ids=["road", "hidden", "smeared", "out of focus", "bars", "dark"],
 )
 def test_a_driver_who_cannot_be_seen_is_unobserved(analyzer, drive, change, reasons):
     result = analyzer.analyze([drive(change, from_s=4)])
@@ -116,6 +119,15 @@ def test_a_second_camera_never_erases_a_call(analyzer, drive, eval_data):
     driving = footage.drive(eval_data)[:50]
     result = analyzer.analyze([drive(), drive(lambda _, index: driving[index % 50], name="rear")])
     assert spans(result) == [("phone_call", 5, 10)]
+
+
+def test_saved_scores_give_the_same_result_again(analyzer, drive, tmp_path):
+    windows = []
+    result = analyzer.analyze([drive(road, from_s=12), drive(infrared, name="rear")], on_window=windows.append)
+    ScoreFile.of(analyzer.bundle.tracks["starter"], windows, result).save(tmp_path / "a.npz")
+    again, result_again = Localization().run("a", ScoreFile.load(tmp_path / "a.npz"))
+    np.testing.assert_allclose(*([window.distribution for window in run] for run in (windows, again)), atol=1e-6)
+    assert (spans(result_again), result_again.unusable_views) == (spans(result), result.unusable_views)
 
 
 def test_a_road_camera_cannot_stand_in_for_a_taped_cabin_lens(analyzer, drive):

@@ -45,6 +45,7 @@ def blinking(index):
         (lambda i: videos.numbered(0), "frozen"),
         (lambda i: with_clock(videos.numbered(0), i, 90), "frozen"),
         (lambda i: with_clock(with_clock(videos.numbered(0), i, 90), i, 10), "frozen"),
+        (lambda i: cv2.putText(videos.numbered(0), str(i // 10), (4, 52), 0, 0.35, (255, 255, 255)), "frozen"),
         (lambda i: static(i, cell=2), "noise"),
         (lambda i: static(i, streak=20), "noise"),
         (smeared, "blurred"),
@@ -60,6 +61,7 @@ def blinking(index):
         "frozen",
         "frozen under a clock",
         "frozen under two lines of text",
+        "frozen under a clock at the side",
         "static",
         "streaks",
         "smeared",
@@ -73,3 +75,14 @@ def test_only_a_picture_that_shows_nothing_is_unobserved(tmp_path, draw, reason)
     path = videos.write(tmp_path / "a.mp4", 6, draw=draw, options={"qp": "16"})
     *clips, _ = cut([View(path)], bundles.manifest(), bundles.DETECTOR)
     assert [clip.reason for clip in clips[3:]] == [reason] * 3
+
+
+def test_a_frozen_picture_stays_frozen_through_an_encoders_flicker_and_thaws_when_it_moves(tmp_path):
+    def draw(index):
+        picture = videos.numbered(index if index >= 60 else 0)
+        picture[30:50] += 2 * (index >= 40)
+        return picture
+
+    path = videos.write(tmp_path / "a.mp4", 7, draw=draw, options={"qp": "0"})
+    *clips, _ = cut([View(path)], bundles.manifest(), bundles.DETECTOR)
+    assert [clip.reason for clip in clips] == [None, None, *["frozen"] * 4, None]
