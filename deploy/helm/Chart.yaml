@@ -1,5 +1,5 @@
 apiVersion: v2
 name: cabinscope
 description: Driver activities from cabin cameras. Needs PostgreSQL, Redis and S3-compatible storage.
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
