@@ -15,6 +15,7 @@ from cabinscope_core.views import WHOLE, Crop, View
 from cabinscope_core.windows import Clip, Pixels, Source
 from cabinscope_inference.scoring import score_clips
 from cabinscope_ingest import advice
+from cabinscope_ingest.cutting import inspect
 from cabinscope_ingest.pictures import Converter
 from cabinscope_ingest.reading import packets_of, shots
 from cabinscope_ingest.receiving import STREAM_ERRORS, problem_of
@@ -53,6 +54,7 @@ class ViewPreview:
 
 def preview_files(analyzer: Analyzer, views: Sequence[View], time_s: float | None) -> list[ViewPreview]:
     """With no time, a moment near the start, or the last one of a very short video."""
+    inspect(views, analyzer.bundle.manifest)  # A bad file is refused before any download.
     moment_s = USUAL_MOMENT_S if time_s is None else time_s
     from_s, previews = max(0, moment_s - RUN_UP_S), []
     for view, start_s in zip(views, start_times(views, None), strict=True):
