@@ -12,13 +12,13 @@ pytestmark = pytest.mark.fleet
 POISON = """
 import os, sys
 if "model_service_worker" in " ".join(sys.orig_argv):
-    from cabinscope_inference.loading import Model
-    score = Model.__call__
-    def crash(self, clips):
+    from cabinscope_inference.classifying import PromptClassifier
+    score = PromptClassifier.__call__
+    def crash(self, clips, with_face):
         if any(clip[..., 2].mean() > clip[..., 0].mean() + 50 for clip in clips):
             os._exit(1)
-        return score(self, clips)
-    Model.__call__ = crash
+        return score(self, clips, with_face)
+    PromptClassifier.__call__ = crash
 """
 
 
